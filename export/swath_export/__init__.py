@@ -1,0 +1,1 @@
+"""Checkpoints to ONNX files with their cards. Needs the `train` extra."""

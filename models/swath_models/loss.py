@@ -1,0 +1,101 @@
+"""What each output cell should say about a crop, and the loss against that."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from swath.model import layout
+from swath_models.crops import Crop
+from swath_models.dataset import IGNORE_ID
+
+# Channels of a target: the box and score as in `layout`, then these.
+_CLASS, _SCORE_WEIGHT, _BOX_WEIGHT, _ORIENTED = range(layout.FIRST_CLASS, layout.FIRST_CLASS + 4)
+
+
+def targets(crop: Crop) -> NDArray[np.float32]:
+    """Return the (channels, cells) targets: a flat-topped bump of score on each object."""
+    rows, columns = (side // layout.STRIDE for side in crop.pixels.shape[:2])
+    target = np.zeros((_ORIENTED + 1, rows * columns), dtype=np.float32)
+    target[_SCORE_WEIGHT] = 1
+    target[_ORIENTED] = crop.oriented
+    if not len(crop.boxes):
+        return target
+    y, x = (np.mgrid[:rows, :columns].reshape(2, -1) + 0.5) * layout.STRIDE
+    cx, cy, w, h, angle = crop.boxes.T[..., None]
+    angle = np.radians(angle)
+    dx, dy = cx - x, cy - y
+    along = dx * np.cos(angle) + dy * np.sin(angle)
+    across = dy * np.cos(angle) - dx * np.sin(angle)
+    ignored = crop.class_ids == IGNORE_ID
+    covers = (np.abs(along) < w / 2 + 4) & (np.abs(across) < h / 2 + 4)
+    spread_w, spread_h = np.maximum(w / 7, 3.0), np.maximum(h / 6, 3.0)
+    bump = np.exp(-0.5 * ((along / spread_w) ** 2 + (across / spread_h) ** 2))
+    bump /= np.maximum(bump.max(axis=1, keepdims=True), 1e-3)
+    bump[ignored] = 0
+    owner, cell = bump.argmax(axis=0), np.arange(rows * columns)
+    height = bump[owner, cell]
+    near = np.where(bump > 0.15, bump, 0)
+    # A large object covers many cells, and must not drown the small ones.
+    cells = np.maximum(near.sum(axis=1), 1)[owner]
+
+    target[layout.SCORE] = np.minimum(height / 0.75, 1)
+    target[layout.DX] = dx[owner, cell] / layout.STRIDE
+    target[layout.DY] = dy[owner, cell] / layout.STRIDE
+    target[layout.LOG_W] = np.log(w[owner, 0] / layout.UNIT_PX)
+    target[layout.LOG_H] = np.log(h[owner, 0] / layout.UNIT_PX)
+    target[layout.COS_2A] = np.cos(2 * angle[owner, 0])
+    target[layout.SIN_2A] = np.sin(2 * angle[owner, 0])
+    target[_CLASS] = crop.class_ids[owner]
+    target[_BOX_WEIGHT] = near[owner, cell] / cells
+    target[_SCORE_WEIGHT] = np.where(
+        height > 0.15, np.minimum(1, 3 / cells) ** 0.5, ~covers[ignored].any(axis=0)
+    )
+    return target
+
+
+def _box_loss(output: Tensor, target: Tensor) -> Tensor:
+    """The loss of each row of (cells, channels), against an oriented or an upright label."""
+    centre = slice(layout.DX, layout.DY + 1)
+    size = slice(layout.LOG_W, layout.LOG_H + 1)
+    heading = slice(layout.COS_2A, layout.SIN_2A + 1)
+    side_cells = target[:, size].mean(dim=1).exp() * layout.UNIT_PX / layout.STRIDE
+    offset = (output[:, centre] - target[:, centre]).abs().sum(dim=1) / side_cells
+    # A square has no angle to learn.
+    elongation = (target[:, layout.LOG_W] - target[:, layout.LOG_H]).clamp(0, 0.7) / 0.7
+    oriented = (output[:, size] - target[:, size]).abs().sum(dim=1)
+    oriented = oriented + 0.6 * elongation * (output[:, heading] - target[:, heading]).abs().sum(1)
+
+    # An upright label is compared with the prediction's envelope along the label's own axes.
+    norm = output[:, heading].norm(dim=1).clamp_min(1e-3)
+    cos_2d = (output[:, heading] * target[:, heading]).sum(dim=1) / norm
+    cos, sin = ((1 + cos_2d) / 2 + 1e-3).sqrt(), ((1 - cos_2d) / 2 + 1e-3).sqrt()
+    w, h = output[:, size].clamp(-3, 4).exp().unbind(dim=1)
+    # A vehicle's corners are rounded, so its envelope is a little tighter than its box's.
+    envelope = torch.stack([w * cos, w * sin]) ** 1.2 + torch.stack([h * sin, h * cos]) ** 1.2
+    upright = (envelope.log().T / 1.2 - target[:, size]).abs().sum(dim=1)
+    upright = upright + 0.2 * (norm - 1).abs() + functional.relu(h.log() - w.log())
+    return 2 * offset + torch.where(target[:, _ORIENTED] > 0, oriented, 0.7 * upright)
+
+
+def losses(maps: Tensor, target: Tensor) -> dict[str, Tensor]:
+    """Return the score, box and class losses of a batch, each for one object."""
+    output = maps.float().flatten(2).transpose(1, 2).flatten(0, 1)
+    target = target.transpose(1, 2).flatten(0, 1)
+    objects = target[:, _BOX_WEIGHT].sum().clamp_min(1)
+    logit, score = output[:, layout.SCORE], target[:, layout.SCORE]
+    focal = functional.binary_cross_entropy_with_logits(logit, score, reduction="none")
+    focal = focal * (logit.sigmoid() - score) ** 2 * target[:, _SCORE_WEIGHT]
+
+    on_object = target[:, _BOX_WEIGHT] > 0
+    output, target = output[on_object], target[on_object]
+    weight = target[:, _BOX_WEIGHT] / objects
+    kind = functional.cross_entropy(
+        output[:, layout.FIRST_CLASS :], target[:, _CLASS].long(), ignore_index=-1, reduction="none"
+    )
+    return {
+        "score": 1.5 * focal.sum() / objects,
+        "box": (weight * _box_loss(output, target)).sum(),
+        "class": 0.4 * (weight * kind).sum(),
+    }

@@ -1,0 +1,41 @@
+"""Pose-aware oriented object detection for drone frames.
+
+Names load on first use, so that a client never imports the network's runtime and `--help` is fast.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from swath.detector import Detector as Detector
+    from swath.errors import InputError as InputError
+    from swath.errors import ServerError as ServerError
+    from swath.errors import SwathError as SwathError
+    from swath.frames import Answer as Answer
+    from swath.frames import Frame as Frame
+    from swath.pose import Pose as Pose
+    from swath.results import Detections as Detections
+    from swath.results import Result as Result
+    from swath.rpc.client import AsyncClient as AsyncClient
+    from swath.rpc.client import Client as Client
+
+_MODULES = {
+    "Answer": "frames",
+    "AsyncClient": "rpc.client",
+    "Client": "rpc.client",
+    "Detections": "results",
+    "Detector": "detector",
+    "Frame": "frames",
+    "InputError": "errors",
+    "Pose": "pose",
+    "Result": "results",
+    "ServerError": "errors",
+    "SwathError": "errors",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'swath' has no attribute {name!r}")
+    return getattr(import_module(f"swath.{_MODULES[name]}"), name)

@@ -1,0 +1,28 @@
+"""OpenVINO on a CPU, in bf16 where the CPU has it."""
+
+import openvino
+
+from swath.backends.base import CPU_BATCH_PIXELS
+from swath.imaging.decode import Pixels
+from swath.model.candidates import Maps
+from swath.model.file import Model
+
+
+class OpenVinoBackend:
+    batch_pixels = CPU_BATCH_PIXELS
+
+    def __init__(self, model: Model) -> None:
+        core = openvino.Core()
+        # Decoding shares the cores, so no thread is pinned to one.
+        options = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
+        compiled = core.compile_model(core.read_model(model.graph), "CPU", options)
+        precision = compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
+        self.description = f"openvino (CPU, {precision})"
+        self._request = compiled.create_infer_request()
+
+    def run(self, batch: Pixels) -> Maps:
+        maps: Maps = self._request.infer([batch], share_inputs=True, share_outputs=True)[0]
+        return maps
+
+
+load = OpenVinoBackend

@@ -1,0 +1,38 @@
+"""The `swath` command. Each subcommand imports its heavy parts only when it runs."""
+
+import os
+import sys
+
+import typer
+
+from swath.cli import demo, detect, models, plan, serve
+from swath.cli.terminal import say
+from swath.errors import SwathError
+
+app = typer.Typer(
+    help="Oriented object detection for drone frames, at the scale that the pose calls for.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    demo.demo,
+    serve.serve,
+    detect.detect,
+    detect.stream,
+    plan.plan,
+    models.train,
+    models.export,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    # These libraries log what swath already reports in its own words.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    try:
+        app(prog_name="swath")
+    except (SwathError, OSError) as error:
+        say(f"error: {error}")
+        sys.exit(1)

@@ -1,0 +1,54 @@
+"""The flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from swath.pose import Pose
+
+
+def _pose_flag(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel="Pose")
+
+
+Altitude = Annotated[float | None, _pose_flag("M", "Metres above the ground.")]
+Pitch = Annotated[float | None, _pose_flag("DEG", "0 at the horizon, -90 straight down.")]
+Roll = Annotated[float | None, _pose_flag("DEG", "Positive with the right side down.")]
+Yaw = Annotated[float | None, _pose_flag("DEG", "Clockwise from north.")]
+Hfov = Annotated[float | None, _pose_flag("DEG", "Horizontal field of view.")]
+Lat = Annotated[float | None, _pose_flag("DEG", "The camera's latitude.")]
+Lon = Annotated[float | None, _pose_flag("DEG", "The camera's longitude.")]
+
+Model = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="An ONNX model in place of the shipped one.")
+]
+Backend = Annotated[str, typer.Option(metavar="NAME", help="auto, openvino or onnxruntime.")]
+Gsd = Annotated[
+    float | None, typer.Option(metavar="M", help="Target metres a pixel, in place of the card's.")
+]
+Score = Annotated[
+    float | None, typer.Option(metavar="MIN", help="Least score reported, in place of the card's.")
+]
+Server = Annotated[
+    str | None, typer.Option(metavar="HOST:PORT", help="Use this server, not this process.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Write JSON, one line a frame.")]
+Pictures = Annotated[
+    Path | None, typer.Option("--out", metavar="DIR", help="Write annotated images here.")
+]
+
+_POSE_FLAGS = {
+    "altitude": "altitude_m",
+    "pitch": "pitch_deg",
+    "roll": "roll_deg",
+    "yaw": "yaw_deg",
+    "hfov": "hfov_deg",
+    "lat": "lat",
+    "lon": "lon",
+}
+
+
+def pose_from(context: typer.Context) -> Pose:
+    """Return the pose that a command's flags give."""
+    return Pose(**{field: context.params.get(flag) for flag, field in _POSE_FLAGS.items()})

@@ -1,0 +1,41 @@
+"""`swath serve`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from swath.cli import options as flags
+from swath.cli.terminal import say, show
+from swath.rpc.address import DEFAULT_ADDRESS
+
+if TYPE_CHECKING:
+    from swath.pipeline.engine import Engine
+
+
+def _announce(address: str, engine: "Engine") -> None:
+    show(f"listening on {address}: {engine.card.name} on {engine.backend.description}")
+    if not address.startswith(("127.", "[::1]")):
+        say("warning: whoever can reach this address can use it; traffic is not encrypted")
+
+
+def serve(
+    listen: Annotated[
+        str, typer.Option(metavar="HOST:PORT", help="Port 0 takes a free one.")
+    ] = DEFAULT_ADDRESS,
+    model: flags.Model = None,
+    backend: flags.Backend = "auto",
+    gsd: flags.Gsd = None,
+    max_message_mb: Annotated[
+        int, typer.Option(metavar="MB", min=1, max=2047, help="The largest request, in MiB.")
+    ] = 256,
+) -> None:
+    """Serve detection over gRPC."""
+    import asyncio
+    from functools import partial
+
+    from swath.frames import Options
+    from swath.pipeline.start import start_engine
+    from swath.rpc import server
+
+    load = partial(start_engine, model, backend, Options(gsd_m=gsd).gsd_m)
+    asyncio.run(server.serve(listen, load, max_message_mb * 2**20, _announce))

@@ -1,0 +1,1 @@
+"""A rendered flight, since the project holds no real images."""

@@ -1,0 +1,1 @@
+"""Oriented boxes and the camera: the conventions that every stage shares."""

@@ -1,0 +1,1 @@
+"""From the raw boxes of many tiles to one box an object."""

@@ -1,0 +1,1 @@
+"""The way of a frame: plan, decode, cut, batch, infer, merge and locate, overlapped."""

@@ -1,0 +1,32 @@
+"""Loads a model and returns an engine that is ready for its first frame."""
+
+from os import PathLike
+
+import numpy as np
+
+from swath.backends.choose import load_backend
+from swath.errors import ModelError
+from swath.frames import Options
+from swath.merging.merge import merge
+from swath.model.candidates import Candidates
+from swath.model.file import read_model
+from swath.pipeline.engine import Engine
+from swath.planning.plan import Tile
+
+
+def start_engine(
+    model_path: str | PathLike[str] | None, backend_name: str, gsd_m: float | None = None
+) -> Engine:
+    """Load and warm the model. `gsd_m` replaces the target in its card."""
+    model = read_model(model_path)
+    card = model.card.model_copy(update={"target_gsd_m": gsd_m or model.card.target_gsd_m})
+    engine = Engine(card, load_backend(backend_name, model))
+    try:
+        engine.submit(np.zeros((64, 64, 3), np.uint8), None, Options()).result()
+    except ModelError as error:
+        engine.close()
+        raise ModelError(f"{model.path}: {error}") from error
+    # A blank frame has no boxes, so it does not load the compiled merge.
+    one = Candidates(np.array([[16.0, 16, 8, 4, 0]]), np.ones(1), np.zeros(1, np.int64))
+    merge([one], [Tile((0, 0, 32, 32), 1.0, 32, 32)], (32, 32))
+    return engine

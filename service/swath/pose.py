@@ -1,0 +1,55 @@
+"""Where the camera was and where it looked."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+from swath.errors import InputError
+
+_RANGES = {
+    "altitude_m": (-10_000, 100_000),
+    "pitch_deg": (-135, 90),
+    "roll_deg": (-180, 180),
+    "yaw_deg": (-360, 360),
+    "hfov_deg": (0.1, 179),
+    "lat": (-90, 90),
+    "lon": (-180, 180),
+}
+
+
+def checked_number(name: str, value: object, low: float, high: float) -> float:
+    """Return `value` as a float, or refuse it by name. NaN is in no range."""
+    if not isinstance(value, Real) or not low <= float(value) <= high:
+        raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
+    return float(value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pose:
+    """A camera's pose. A value that is unknown is `None`, never 0.
+
+    >>> Pose(altitude_m=60, pitch_deg=-30).known()
+    {'altitude_m': 60.0, 'pitch_deg': -30.0}
+    """
+
+    altitude_m: float | None = None
+    """Height above the ground, not above sea level."""
+    pitch_deg: float | None = None
+    """0 at the horizon, -90 straight down."""
+    roll_deg: float | None = None
+    """Positive with the camera's right side down."""
+    yaw_deg: float | None = None
+    """Clockwise from north."""
+    hfov_deg: float | None = None
+    """Field of view across the width of the frame as displayed."""
+    lat: float | None = None
+    lon: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in self.known().items():
+            object.__setattr__(self, name, checked_number(name, value, *_RANGES[name]))
+        if (self.lat is None) != (self.lon is None):
+            raise InputError("lat and lon must be given together")
+
+    def known(self) -> dict[str, float]:
+        """Return the values that are present, by name."""
+        return {name: value for name in _RANGES if (value := getattr(self, name)) is not None}

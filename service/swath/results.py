@@ -1,0 +1,99 @@
+"""What swath returns: the same types in process and from a server."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from swath.errors import InputError
+from swath.geometry.boxes import Floats, corners
+from swath.geometry.ground import GROUND_FIELDS
+from swath.planning.plan import Plan
+from swath.pose import Pose
+
+STAGES = ("decode", "plan", "cut", "wait", "infer", "merge", "locate")
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    """Oriented boxes as parallel arrays, best first. A mask, slice or index list selects rows."""
+
+    boxes: NDArray[np.float32]
+    """(N, 5): cx, cy, w, h and angle_deg, as `swath.geometry.boxes` defines them."""
+    scores: NDArray[np.float32]
+    class_ids: NDArray[np.int32]
+    class_names: tuple[str, ...]
+    """The model's classes, which `class_ids` index."""
+    ground: Floats
+    """(N, 4): length_m, width_m, lat and lon; NaN where the pose does not give them."""
+
+    def __post_init__(self) -> None:
+        count = len(self.scores)
+        shapes = self.boxes.shape, self.class_ids.shape, self.ground.shape
+        if shapes != ((count, 5), (count,), (count, len(GROUND_FIELDS))):
+            raise InputError(f"{count} scores do not match boxes, class_ids and ground of {shapes}")
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __getitem__(self, rows: Any) -> "Detections":
+        at = np.atleast_1d(np.arange(len(self))[rows])
+        return Detections(
+            self.boxes[at], self.scores[at], self.class_ids[at], self.class_names, self.ground[at]
+        )
+
+    @property
+    def labels(self) -> NDArray[np.str_]:
+        """Each box's class name."""
+        return np.array(self.class_names)[self.class_ids]
+
+    @property
+    def corners(self) -> Floats:
+        """(N, 4, 2) corners, clockwise on screen."""
+        return corners(self.boxes)
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """Return the `detections` of the JSON format."""
+        boxes = self.boxes.astype(float).round(2)
+        boxes[boxes[:, 4] >= 90, 4] = -90  # rounding must not leave the angle's range
+        scores = self.scores.astype(float).round(4)
+        grounds = np.hstack([self.ground[:, :2].round(2), self.ground[:, 2:].round(7)])
+        rows = []
+        for label, score, box, ground in zip(
+            self.labels.tolist(), scores.tolist(), boxes.tolist(), grounds.tolist(), strict=True
+        ):
+            row = {"label": label, "score": score}
+            row.update(zip(("cx", "cy", "w", "h", "angle_deg"), box, strict=True))
+            if known := {
+                k: v for k, v in zip(GROUND_FIELDS, ground, strict=True) if math.isfinite(v)
+            }:
+                row["ground"] = known
+            rows.append(row)
+        return rows
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """Everything known about one frame."""
+
+    width: int
+    height: int
+    pose: Pose
+    plan: Plan
+    """The tiles that went through the network."""
+    detections: Detections
+    times_ms: dict[str, float]
+    """Each of `STAGES`, and the `total` from admission to result."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return a line of the JSON format, without its `source`."""
+        return {
+            "width": self.width,
+            "height": self.height,
+            **({"pose": self.pose.known()} if self.pose.known() else {}),
+            "plan": self.plan.to_dict(),
+            "detections": self.detections.to_dicts(),
+            "times_ms": {stage: round(ms, 2) for stage, ms in self.times_ms.items()},
+        }

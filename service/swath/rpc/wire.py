@@ -1,0 +1,113 @@
+"""swath's types and errors to and from the messages of `swath.v1`."""
+
+import grpc
+import numpy as np
+
+from swath.errors import InputError, ServerError, SwathError, TooLargeError
+from swath.frames import Frame, Options
+from swath.geometry.ground import GROUND_FIELDS
+from swath.imaging.decode import Image, encoded, to_rgb
+from swath.planning.plan import Plan, Tile
+from swath.pose import Pose
+from swath.results import STAGES, Detections, Result
+from swath.v1 import swath_pb2 as pb
+
+_CODES: dict[type[SwathError], grpc.StatusCode] = {
+    TooLargeError: grpc.StatusCode.RESOURCE_EXHAUSTED,
+    InputError: grpc.StatusCode.INVALID_ARGUMENT,
+}
+_EDGES = ("left", "top", "right", "bottom")
+_TILE_FIELDS = ("scale", "width", "height", "sky", "min_length_px")
+
+
+def status_of(error: Exception) -> grpc.StatusCode:
+    codes = (code for kind, code in _CODES.items() if isinstance(error, kind))
+    return next(codes, grpc.StatusCode.INTERNAL)
+
+
+def error_of(code: int, message: str) -> SwathError:
+    kinds = (kind for kind, status in _CODES.items() if status.value[0] == code)
+    return next(kinds, ServerError)(message)
+
+
+def _present(message: pb.Pose | pb.Options) -> dict[str, float]:
+    return {field.name: value for field, value in message.ListFields()}
+
+
+def pack_frame(
+    frame: Frame, options: Options, request: pb.DetectRequest | pb.StreamRequest
+) -> None:
+    """Fill in a request in place, since copying a message copies its image."""
+    if isinstance(frame.image, np.ndarray):
+        pixels, raw = to_rgb(frame.image), request.frame.raw
+        raw.height, raw.width, raw.channels = pixels.shape
+        raw.data = pixels.tobytes()
+    else:
+        request.frame.encoded = encoded(frame.image)
+    if frame.pose:
+        request.frame.pose.MergeFrom(pb.Pose(**frame.pose.known()))
+    if frame.capture_time_s is not None:
+        request.frame.capture_time_s = frame.capture_time_s
+    request.options.MergeFrom(pb.Options(min_score=options.min_score, gsd_m=options.gsd_m))
+
+
+def unpack_frame(request: pb.DetectRequest | pb.StreamRequest) -> tuple[Image, Pose, Options]:
+    frame = request.frame
+    pose, options = Pose(**_present(frame.pose)), Options(**_present(request.options))
+    if frame.HasField("encoded"):
+        return frame.encoded, pose, options
+    if not frame.HasField("raw"):
+        raise InputError("the frame has no image")
+    data, shape = frame.raw.data, (frame.raw.height, frame.raw.width, frame.raw.channels)
+    if not data or len(data) != shape[0] * shape[1] * shape[2]:
+        raise InputError(
+            f"{len(data)} bytes are no raw image of height, width and channels {shape}"
+        )
+    return np.frombuffer(data, np.uint8).reshape(shape), pose, options
+
+
+def pack_result(result: Result) -> pb.Result:
+    found = result.detections
+    tiles = [
+        dict(zip(_EDGES, tile.rect, strict=True)) | {n: getattr(tile, n) for n in _TILE_FIELDS}
+        for tile in result.plan.tiles
+    ]
+    return pb.Result(
+        width=result.width,
+        height=result.height,
+        pose=pb.Pose(**result.pose.known()),
+        plan=pb.Plan(tiles=tiles, reason=result.plan.reason),
+        detections=pb.Detections(
+            boxes=found.boxes.ravel().tolist(),
+            scores=found.scores.tolist(),
+            class_ids=found.class_ids.tolist(),
+            class_names=found.class_names,
+            ground=found.ground.ravel().tolist(),
+        ),
+        times_ms=result.times_ms,
+    )
+
+
+def unpack_result(message: pb.Result) -> Result:
+    found = message.detections
+    tiles = tuple(
+        Tile(
+            (t.left, t.top, t.right, t.bottom), **{name: getattr(t, name) for name in _TILE_FIELDS}
+        )
+        for t in message.plan.tiles
+    )
+    detections = Detections(
+        np.array(found.boxes, np.float32).reshape(-1, 5),
+        np.array(found.scores, np.float32),
+        np.array(found.class_ids, np.int32),
+        tuple(found.class_names),
+        np.array(found.ground, np.float64).reshape(-1, len(GROUND_FIELDS)),
+    )
+    return Result(
+        message.width,
+        message.height,
+        Pose(**_present(message.pose)),
+        Plan(tiles, message.plan.reason or None),
+        detections,
+        {stage: message.times_ms[stage] for stage in (*STAGES, "total")},
+    )

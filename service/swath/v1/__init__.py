@@ -1,0 +1,1 @@
+"""The gRPC contract, generated from `protos/swath/v1/swath.proto`."""
