@@ -1,0 +1,62 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import swath
+from swath.demo.flight import render_flight
+from swath.model.file import read_model
+from swath.rpc.process import server_process
+from tests.support.images import save
+
+settings.register_profile("swath", derandomize=True, deadline=None, database=None)
+settings.load_profile("swath")
+
+
+@pytest.fixture(scope="session")
+def aerial():
+    path = Path(__file__).parents[2] / "shared" / "data" / "aerial"
+    if not path.is_dir():
+        pytest.skip(f"the labelled aerial images are not at {path}")
+    return path
+
+
+@pytest.fixture(scope="session")
+def card():
+    return read_model().card
+
+
+@pytest.fixture(scope="session")
+def detector():
+    with swath.Detector() as detector:
+        yield detector
+
+
+@pytest.fixture(scope="session")
+def server():
+    with server_process() as server:
+        yield server
+
+
+@pytest.fixture
+def client(server):
+    with swath.Client(server.address) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def raw_frame():
+    """A rendered 4K frame with vehicles in it."""
+    return next(render_flight(swath.Pose(yaw_deg=20, lat=46.8, lon=-92.0)))
+
+
+@pytest.fixture(scope="session")
+def frame(raw_frame):
+    return replace(raw_frame, image=save(raw_frame.image, "JPEG", quality=90))
+
+
+@pytest.fixture(scope="session")
+def car_park(raw_frame):
+    """A small image with cars in it."""
+    return raw_frame.image[300:1260:2, 1600:2880:2].copy()

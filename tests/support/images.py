@@ -1,0 +1,79 @@
+"""Small images, videos and stub backends."""
+
+import io
+import threading
+
+import av
+import cv2
+import numpy as np
+from PIL import Image
+
+from swath.model import layout
+from tests.support import oracle
+
+
+def save(pixels, kind, orientation=None, **options):
+    image = pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)
+    if orientation:
+        options["exif"] = Image.Exif()
+        options["exif"][0x0112] = orientation
+    buffer = io.BytesIO()
+    image.save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def noise(height, width, seed=0):
+    return np.random.default_rng(seed).integers(0, 256, (height, width, 3), dtype=np.uint8)
+
+
+def painted(boxes, size=(3840, 2160)):
+    """Return a dark frame with each box in red."""
+    pixels = np.full((size[1], size[0], 3), 30, np.uint8)
+    for box in boxes:
+        points = np.array(oracle.polygon(box).exterior.coords[:4]) - 0.5
+        cv2.fillConvexPoly(pixels, (points * 16).round().astype(np.int32), (255, 0, 0), shift=4)
+    return pixels
+
+
+def write_video(path, frames, rotation=0, **options):
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream("mpeg4", rate=10)
+        stream.height, stream.width = frames[0].shape[:2]
+        stream.bit_rate = 40_000_000
+        if rotation:
+            stream.set_display_rotation(rotation)
+        for pixels in frames:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
+        container.mux(stream.encode())
+
+
+class RedBackend:
+    """Reports each patch of red in a tile, in the network's layout, and records its batches."""
+
+    description = "red"
+    batch_pixels = 1_000_000
+
+    def __init__(self):
+        self.batches = []
+        self.entered, self.open = threading.Event(), threading.Event()
+        self.open.set()
+        self.failure = None
+
+    def run(self, batch):
+        self.batches.append(batch.copy())
+        self.entered.set()
+        assert self.open.wait(30)
+        if self.failure:
+            raise self.failure
+        count, height, width, _ = batch.shape
+        maps = np.full((count, layout.FIRST_CLASS + 2, height // 8, width // 8), -20, np.float32)
+        for image, own in zip(batch, maps, strict=True):
+            red = ((image[..., 0] > 142) & (image[..., 2] < 80)).astype(np.uint8)
+            for outline in cv2.findContours(red, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+                (x, y), (w, h), angle = cv2.minAreaRect(outline)
+                column, row = int(x // 8), int(y // 8)
+                offsets = (x + 0.5) / 8 - column - 0.5, (y + 0.5) / 8 - row - 0.5
+                sizes = np.log((w + 0.7) / 32), np.log((h + 0.7) / 32)
+                turn = np.cos(np.radians(2 * angle)), np.sin(np.radians(2 * angle))
+                own[:, row, column] = 3, *offsets, *sizes, *turn, 1, 0
+        return maps
