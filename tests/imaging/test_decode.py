@@ -19,7 +19,7 @@ def test_orientation_6_moves_a_known_pixel(kind):
     stored = np.zeros((40, 100), np.uint8)
     stored[5, 10] = 255
     picture = open_image(save(stored, kind, orientation=6))
-    pixels = picture.decode()[0]
+    pixels = picture.decode()
     assert (picture.width, picture.height) == (40, 100) == pixels.shape[1::-1]
     assert np.unravel_index(pixels[..., 0].argmax(), (100, 40)) == (10, 34)
 
@@ -37,7 +37,7 @@ def test_every_orientation_agrees_with_pillow(kind, orientation):
 @pytest.mark.parametrize("scale", [0.6, 0.5, 0.2, 0.1])
 def test_a_reduced_decode_has_the_size_that_its_factor_says(shape, orientation, scale):
     picture = open_image(save(noise(*shape), "JPEG", orientation=orientation))
-    pixels, factor = picture.decode(scale)
+    pixels = picture.decode(factor := picture.reduction(scale))
     assert factor * scale <= 1
     assert pixels.shape[:2] == (-(-picture.height // factor), -(-picture.width // factor))
     assert factor > 1 or scale > 0.5 or shape != (480, 640)

@@ -1,6 +1,7 @@
 """Turns a backend's name into a loaded backend."""
 
 from importlib import import_module
+from importlib.metadata import distributions
 from importlib.util import find_spec
 
 from swath.backends.base import Backend
@@ -37,11 +38,10 @@ def load_backend(name: str, model: Model) -> Backend:
         )
     if name != "auto":
         raise BackendError(f"unknown backend {name!r}; use auto, openvino or onnxruntime")
-    if find_spec("onnxruntime"):
-        from swath.backends.onnxruntime import has_cuda
-
-        if not find_spec("openvino"):
-            return _load("onnxruntime", model)
-        if has_cuda() and "CUDA" in (backend := _load("onnxruntime", model)).description:
+    if find_spec("onnxruntime") and not find_spec("openvino"):
+        return _load("onnxruntime", model)
+    if any(distributions(name="onnxruntime-gpu")):
+        backend = _load("onnxruntime", model)
+        if "CUDA" in backend.description:
             return backend
     return _load("openvino", model)

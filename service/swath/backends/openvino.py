@@ -13,8 +13,12 @@ class OpenVinoBackend:
 
     def __init__(self, model: Model) -> None:
         core = openvino.Core()
-        # Decoding shares the cores, so no thread is pinned to one.
-        options = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
+        options = {
+            "PERFORMANCE_HINT": "LATENCY",
+            "ENABLE_CPU_PINNING": False,  # decoding shares the cores
+            # Kernels are generated for each input shape, about 3 MB a shape. This keeps about 18.
+            "CPU_RUNTIME_CACHE_CAPACITY": "720",
+        }
         compiled = core.compile_model(core.read_model(model.graph), "CPU", options)
         precision = compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
         self.description = f"openvino (CPU, {precision})"

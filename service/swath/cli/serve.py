@@ -1,5 +1,7 @@
 """`swath serve`."""
 
+import ctypes
+import platform
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,11 +13,19 @@ from swath.rpc.address import DEFAULT_ADDRESS
 if TYPE_CHECKING:
     from swath.pipeline.engine import Engine
 
+_M_ARENA_MAX = -8
+
 
 def _announce(address: str, engine: "Engine") -> None:
     show(f"listening on {address}: {engine.card.name} on {engine.backend.description}")
     if not address.startswith(("127.", "[::1]")):
         say("warning: whoever can reach this address can use it; traffic is not encrypted")
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap, and each would keep the memory of the frames it freed."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def serve(
@@ -30,6 +40,7 @@ def serve(
     ] = 256,
 ) -> None:
     """Serve detection over gRPC."""
+    _share_one_heap()
     import asyncio
     from functools import partial
 

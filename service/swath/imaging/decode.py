@@ -86,30 +86,37 @@ class Picture:
     _content: bytes | Pixels
     _orientation: int = 1
 
-    def decode(self, finest_scale: float = 1.0) -> tuple[Pixels, int]:
-        """Return the pixels, reduced as far as `finest_scale` allows, and the factor."""
+    def reduction(self, finest_scale: float) -> int:
+        """Return the largest factor by which decoding can reduce the image for this scale."""
         if not isinstance(self._content, bytes):
-            return self._content, 1
+            return 1
         reduction = next(n for n in (8, 4, 2, 1) if n * finest_scale <= 1)
         # Turning a reduced image moves its part-filled last pixels to the origin.
         while self._orientation != 1 and (self.width % reduction or self.height % reduction):
             reduction //= 2
+        return reduction
+
+    def decode(self, reduction: int = 1) -> Pixels:
+        """Return the pixels, reduced by a factor that `reduction` gave. Sizes round up."""
+        if not isinstance(self._content, bytes):
+            return self._content
         stored = (self.height, self.width) if self._orientation >= 5 else (self.width, self.height)
         width, height = (-(-side // reduction) for side in stored)
         try:
             pixels = simplejpeg.decode_jpeg(self._content, min_width=width, min_height=height)
         except ValueError as error:
             if any(text in str(error) for text in _HARMLESS_JPEG_WARNINGS):
-                pixels, reduction = self._decode_tolerantly(self._content), 1
+                pixels = self._decode_tolerantly(self._content, reduction)
             else:
                 raise InputError(f"the JPEG is damaged or cut off: {error}") from error
-        return upright(pixels, self._orientation), reduction
+        return upright(pixels, self._orientation)
 
     @staticmethod
-    def _decode_tolerantly(content: bytes) -> Pixels:
+    def _decode_tolerantly(content: bytes, reduction: int) -> Pixels:
         """Pillow passes over the padding that some cameras write, yet refuses a cut-off file."""
         try:
-            return np.asarray(JpegImagePlugin.JpegImageFile(io.BytesIO(content)).convert("RGB"))
+            image = JpegImagePlugin.JpegImageFile(io.BytesIO(content))
+            return np.asarray(image.convert("RGB").reduce(reduction))
         except OSError as error:
             raise InputError(f"the JPEG is damaged or cut off: {error}") from error
 
@@ -169,7 +176,7 @@ def encoded(image: object) -> bytes:
 def read_pixels(image: Image) -> Pixels:
     """Decode an image at full size. An error about a file names it."""
     try:
-        return open_image(image).decode()[0]
+        return open_image(image).decode()
     except InputError as error:
         raise named(error, image) from error
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from swath.pipeline.job import CutTile
 
 MAX_WAIT_S = 0.002
-_MIN_CAPACITY_PIXELS = 6_000_000
+_MIN_CAPACITY_PIXELS = 2_500_000
 
 
 class Batcher:

@@ -15,12 +15,13 @@ from swath.frames import Options
 from swath.geometry.camera import Camera
 from swath.geometry.ground import GROUND_FIELDS, locate
 from swath.imaging.cut import cut_tile, is_featureless
-from swath.imaging.decode import Image, named, open_image
+from swath.imaging.decode import Image, Picture, named, open_image
 from swath.merging.merge import merge
 from swath.model import layout
 from swath.model.candidates import Candidates, pick_candidates
 from swath.model.card import Card
 from swath.pipeline.batcher import Batcher
+from swath.pipeline.budget import Budget
 from swath.pipeline.job import CutTile, Job
 from swath.planning.planner import plan_frame
 from swath.pose import Pose
@@ -29,8 +30,10 @@ from swath.results import Detections, Result
 DECODERS = min(os.cpu_count() or 1, 8)
 MAX_FRAMES = 4 * DECODERS
 """Frames admitted at once. With the batcher's own bound, this bounds every queue."""
-STREAM_WINDOW = DECODERS + 2
+STREAM_WINDOW = DECODERS + 1
 """Frames of one stream in work at once: enough to keep every stage busy."""
+_PIXELS_A_DECODER = 6_000_000
+"""Frames decoded at full size are limited by the network, so fewer of them are held at once."""
 _PART_SCORE = 0.25
 """Boxes down to this score enter the merge, where a weak part may complete a strong one."""
 
@@ -53,6 +56,7 @@ class Engine:
         self._room = threading.Condition()
         self._closed = False
         self._batcher = Batcher(backend.batch_pixels)
+        self._decoded_pixels = Budget(DECODERS * _PIXELS_A_DECODER)
         self._decoders = ThreadPoolExecutor(DECODERS, "swath-decode")
         self._merger = ThreadPoolExecutor(1, "swath-merge")
         self._network = threading.Thread(target=self._run_batches, name="swath-infer", daemon=True)
@@ -114,8 +118,16 @@ class Engine:
         with job.timing("plan"):
             job.size = picture.width, picture.height
             job.plan = plan_frame(*job.size, job.pose, self.card, job.gsd_m)
+        reduction = picture.reduction(max(tile.scale for tile in job.plan.tiles))
+        with self._decoded_pixels.holding(picture.width * picture.height // reduction**2):
+            self._cut(job, picture, reduction)
+
+    def _cut(self, job: Job, picture: Picture, reduction: int) -> None:
+        if job.future.done():
+            return
         with job.timing("decode"):
-            pixels, reduction = picture.decode(max(tile.scale for tile in job.plan.tiles))
+            pixels = picture.decode(reduction)
+        job.image = b""  # let it go as soon as the tiles are cut
         with self._batcher.producing():
             for index, tile in enumerate(job.plan.tiles):
                 if job.future.done():

@@ -16,7 +16,7 @@ from swath.geometry.boxes import Floats
 from swath.planning.demand import Demand
 from swath.planning.plan import ALIGNMENT_PX, Tile
 
-MAX_TILE_PIXELS = 1_400_000
+MAX_TILE_PIXELS = 1_200_000
 """Bounds the network's working memory."""
 _MAX_TILE_HEIGHT = 1536
 _MIN_OVERLAP, _MAX_OVERLAP, _OVERLAP_MARGIN = 48, 256, 8

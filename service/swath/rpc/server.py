@@ -17,6 +17,13 @@ from swath.v1 import swath_pb2, swath_pb2_grpc
 SERVICE_NAME = swath_pb2.DESCRIPTOR.services_by_name["Swath"].full_name
 MAX_CALLS = 256
 _GRACE_S = 5.0
+_OPTIONS = {
+    "grpc.so_reuseport": 0,  # or a second server would silently share the port
+    # A fixed window bounds what gRPC buffers for a stream; its own grows with the link's speed.
+    "grpc.http2.bdp_probe": 0,
+    "grpc.http2.lookahead_bytes": 4 << 20,
+    "grpc.http2.max_frame_size": 4 << 20,
+}
 
 
 def _listen(server: grpc.aio.Server, address: str) -> str:
@@ -38,7 +45,7 @@ async def serve(
     on_ready: Callable[[str, Engine], None],
 ) -> None:
     """Serve until SIGINT or SIGTERM. `on_ready` gets the address bound, once the model is warm."""
-    options = {"grpc.so_reuseport": 0, "grpc.max_receive_message_length": max_message_bytes}
+    options = _OPTIONS | {"grpc.max_receive_message_length": max_message_bytes}
     server = grpc.aio.server(options=list(options.items()), maximum_concurrent_rpcs=MAX_CALLS)
     bound = _listen(server, address)
 

@@ -9,7 +9,10 @@ from typing import Any, TypeAlias
 import grpc
 
 from swath.errors import SwathError
+from swath.frames import Options
+from swath.imaging.decode import Image
 from swath.pipeline.engine import MAX_FRAMES, STREAM_WINDOW, Engine
+from swath.pose import Pose
 from swath.rpc import streams, wire
 from swath.v1 import swath_pb2 as pb
 
@@ -43,26 +46,29 @@ class Servicer:
     async def _engine(self) -> Engine:
         return await asyncio.shield(self._loading)
 
-    async def _detect(self, request: pb.DetectRequest | pb.StreamRequest) -> pb.Result:
+    async def _detect(self, unpacked: list[tuple[Image, Pose, Options]]) -> pb.Result:
+        """Takes the frame out of its list, so that only the engine holds the image."""
         engine = await self._engine()
         async with self._admission:
-            future = engine.submit(*wire.unpack_frame(request))
+            future = engine.submit(*unpacked.pop())
             try:
                 return wire.pack_result(await asyncio.wrap_future(future))
             finally:
                 future.cancel()
 
     async def _answer(self, request: pb.StreamRequest) -> pb.StreamResponse:
+        echo = _echo(request.frame)
         try:
-            return pb.StreamResponse(**_echo(request.frame), result=await self._detect(request))
+            unpacked = [wire.unpack_frame(request)]
+            del request  # it holds a second copy of the image
+            return pb.StreamResponse(**echo, result=await self._detect(unpacked))
         except Exception as error:
             status, message = _failure(error)
-            failure = pb.Error(code=status.value[0], message=message)
-            return pb.StreamResponse(**_echo(request.frame), error=failure)
+            return pb.StreamResponse(**echo, error=pb.Error(code=status.value[0], message=message))
 
     async def Detect(self, request: pb.DetectRequest, context: Context) -> pb.DetectResponse:
         try:
-            result = await self._detect(request)
+            result = await self._detect([wire.unpack_frame(request)])
         except Exception as error:
             await context.abort(*_failure(error))
         return pb.DetectResponse(**_echo(request.frame), result=result)
@@ -79,6 +85,7 @@ class Servicer:
                     yield first.pop()
                 async for later in requests:
                     yield later
+                    del later
 
             def dropped(request: pb.StreamRequest) -> pb.StreamResponse:
                 return pb.StreamResponse(**_echo(request.frame), dropped=pb.Dropped())

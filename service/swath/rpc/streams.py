@@ -37,6 +37,7 @@ async def lossless(
         await room.acquire()
         async for request in requests:
             task = asyncio.ensure_future(work(request))
+            del request  # do not hold it while the next one arrives
             working.add(task)
             task.add_done_callback(working.discard)
             ordered.put_nowait(task)
