@@ -13,7 +13,8 @@ from swath.rpc.address import DEFAULT_ADDRESS
 if TYPE_CHECKING:
     from swath.pipeline.engine import Engine
 
-_M_ARENA_MAX = -8
+_MALLOC_OPTIONS = {-8: 1, -3: 32 << 20, -1: 64 << 20}
+"""glibc's M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD."""
 
 
 def _announce(address: str, engine: "Engine") -> None:
@@ -22,10 +23,11 @@ def _announce(address: str, engine: "Engine") -> None:
         say("warning: whoever can reach this address can use it; traffic is not encrypted")
 
 
-def _share_one_heap() -> None:
-    """glibc gives each thread a heap, and each would keep the memory of the frames it freed."""
+def _tune_malloc() -> None:
+    """Keep one heap, not one a thread, and reuse a frame's memory instead of mapping it anew."""
     if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        for option, value in _MALLOC_OPTIONS.items():
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 def serve(
@@ -40,7 +42,7 @@ def serve(
     ] = 256,
 ) -> None:
     """Serve detection over gRPC."""
-    _share_one_heap()
+    _tune_malloc()
     import asyncio
     from functools import partial
 
