@@ -9,6 +9,13 @@ import cv2
 import numpy as np
 
 import swath
+from swath.backends.choose import load_backend
+from swath.geometry.boxes import corners
+from swath.imaging.decode import open_image
+from swath.merging.nms import rotated_nms
+from swath.model.candidates import decode_cells, least_value
+from swath.model.card import InputContract
+from swath.model.file import read_model
 
 TILE, OVERLAP = 1024, 0.2
 YOLO_FILES = {"pytorch": "yolo.pt", "onnxruntime": "yolo.onnx", "openvino": "yolo_openvino_model"}
@@ -39,7 +46,11 @@ class Swath(Contender):
 
     def __init__(self, streamed=False, use_pose=True):
         super().__init__()
-        self.detector, self.streamed, self.use_pose = swath.Detector(), streamed, use_pose
+        self.detector, self.streamed, self.use_pose = (
+            swath.Detector(device="cpu"),
+            streamed,
+            use_pose,
+        )
 
     def run(self, frames):
         frames = [swath.Frame(jpeg, pose if self.use_pose else None) for jpeg, pose in frames]
@@ -74,8 +85,8 @@ class Supervision(Contender):
     def detect(self, jpeg, pose):
         self.tiles = 0
         found = self.slicer(self.decode(jpeg, self.colour_flag))
-        corners = found.data.get("xyxyxyxy", np.empty((0, 4, 2)))
-        return corners, found.confidence if len(found) else np.empty(0), self.tiles * TILE**2
+        points = found.data.get("xyxyxyxy", np.empty((0, 4, 2)))
+        return points, found.confidence if len(found) else np.empty(0), self.tiles * TILE**2
 
 
 class SupervisionYolo(Supervision):
@@ -92,23 +103,16 @@ class SupervisionYolo(Supervision):
 class SupervisionSwathModel(Supervision):
     """The slicer round swath's network, backend, decoding and per-tile suppression."""
 
-    def __init__(self, backend="auto"):
-        from swath.backends.choose import load_backend
-        from swath.model.file import read_model
-
+    def __init__(self, backend="auto", device="cpu"):
         super().__init__(cv2.IMREAD_COLOR_RGB)
-        model = read_model()
-        self.backend, self.min_score = load_backend(backend, model), model.card.min_score
+        model = read_model().with_card(input=InputContract(size=(TILE, TILE), batch=1))
+        self.backend = load_backend(backend, model, device)
 
     def infer(self, tile):
-        from swath.geometry.boxes import corners
-        from swath.merging.merge import IOU_THRESHOLD
-        from swath.merging.nms import rotated_nms
-        from swath.model.candidates import pick_candidates
-
-        maps = self.backend.run(np.ascontiguousarray(tile)[None])[0]
-        found = pick_candidates(maps, self.min_score)
-        kept, boxes = rotated_nms(found.boxes, found.scores, IOU_THRESHOLD)
+        card, pixels = self.backend.card, self.backend.decode(open_image(tile), 1, print)
+        (cells,) = self.backend.infer([pixels], least_value(card, card.min_score))
+        found = decode_cells(cells, card, TILE, TILE)
+        kept, boxes = rotated_nms(found.boxes, found.scores, card.iou_threshold)
         points = corners(boxes)
         return self.sv.Detections(
             xyxy=np.hstack([points.min(axis=1), points.max(axis=1)]),
@@ -143,8 +147,8 @@ class SahiYolo(Contender):
         image = self.decode(jpeg, cv2.IMREAD_COLOR_RGB)
         found = get_sliced_prediction(image, self.model, TILE, TILE, OVERLAP, OVERLAP, verbose=0)
         boxes = found.object_prediction_list
-        corners = np.array([box.mask.segmentation[0][:8] for box in boxes]).reshape(-1, 4, 2)
-        return corners, np.array([box.score.value for box in boxes]), self.tiles * TILE**2
+        points = np.array([box.mask.segmentation[0][:8] for box in boxes]).reshape(-1, 4, 2)
+        return points, np.array([box.score.value for box in boxes]), self.tiles * TILE**2
 
 
 def export_yolo(folder):
@@ -154,6 +158,7 @@ def export_yolo(folder):
 
     model = YOLO("yolo26n-obb.yaml")
     model.model = OBBModel("yolo26n-obb.yaml", nc=15, verbose=False)
+    model.model.task = "obb"
     model.save(Path(folder, "yolo.pt"))
     for kind in ("onnx", "openvino"):
         YOLO(Path(folder, "yolo.pt")).export(format=kind, imgsz=TILE)

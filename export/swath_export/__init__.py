@@ -1,1 +1,1 @@
-"""Checkpoints to ONNX files with their cards. Needs the `train` extra."""
+"""Models to ONNX in each precision and to TensorRT engines, each checked against its source."""

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from pydantic import ValidationError
 
 from swath.errors import InputError
+from swath.model.card import describe
 from swath_models.network import Network
 from swath_models.recipe import Recipe
 
@@ -33,4 +35,7 @@ def load_checkpoint(path: Path) -> tuple[Recipe, dict[str, Any]]:
         raise InputError(f"{path}: not a checkpoint written by `swath train`") from error
     if not isinstance(state, dict) or state.get("format_version") != FORMAT_VERSION:
         raise InputError(f"{path}: not a swath checkpoint of format {FORMAT_VERSION}")
-    return Recipe.model_validate_json(state["recipe"]), state
+    try:
+        return Recipe.model_validate_json(state["recipe"]), state
+    except ValidationError as error:
+        raise InputError(f"{path}: its recipe is invalid: {describe(error)}") from error

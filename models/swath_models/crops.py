@@ -71,7 +71,9 @@ class CropSampler:
     """Draws crops from the sources in the recipe's proportions."""
 
     def __init__(self, samples: list[Sample], recipe: Recipe) -> None:
-        self._recipe = recipe
+        if recipe.card.target_gsd_m is None:
+            raise InputError("the recipe's card needs a target_gsd_m")
+        self._recipe, self._target_gsd_m = recipe, recipe.card.target_gsd_m
         weights = {name: s.weight for name, s in recipe.sources.items() if s.weight}
         if not weights:
             raise InputError("the recipe gives no source a weight, so there is nothing to train on")
@@ -99,7 +101,7 @@ class CropSampler:
         """Mostly near the target; the rest covers wrong poses, no pose and the far distance."""
         low, high = (0.65, 1.6) if rng.random() < 0.5 else (0.3, 4.5)
         zoom = np.exp(rng.uniform(np.log(low), np.log(high)))
-        return float(min(sample.gsd_m / self._recipe.card.target_gsd_m * zoom, _MAX_ENLARGEMENT))
+        return float(min(sample.gsd_m / self._target_gsd_m * zoom, _MAX_ENLARGEMENT))
 
     def _view(self, sample: Sample, size: Floats, rng: np.random.Generator) -> Floats:
         """Return the 2 x 3 map from the image to a crop."""

@@ -1,14 +1,17 @@
 """Average precision of a detector on labelled images, with all classes counted as one."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from swath.detector import Detector
 from swath.geometry.boxes import Floats, canonical, corners
 from swath.geometry.overlap import rotated_iou
 from swath.results import Detections
-from swath_models.dataset import IGNORE_ID, Sample
+from swath_models.dataset import IGNORE_ID, Sample, read_split
+from swath_models.recipe import Recipe
 
 SCORING_MIN_SCORE = 0.05
 """Low enough for the whole precision-recall curve."""
@@ -52,3 +55,16 @@ def average_precision(pairs: Iterable[tuple[Sample, Detections]], least_iou: flo
     hits = hits[~np.isnan(hits)]
     precision = hits.cumsum() / np.arange(1, len(hits) + 1)
     return float((np.maximum.accumulate(precision[::-1])[::-1] * hits).sum() / max(objects, 1))
+
+
+def score_sources(model: Path, data: Path, recipe: Recipe) -> dict[str, float]:
+    """Return a model file's AP50, through the real pipeline, on each source's val images."""
+    samples = read_split(data, "val", recipe)
+    with Detector(model) as detector:
+        pairs = [
+            (s, detector.detect(s.path, min_score=SCORING_MIN_SCORE).detections) for s in samples
+        ]
+    return {
+        f"{source}, no pose": round(average_precision(p for p in pairs if p[0].source == source), 3)
+        for source in dict.fromkeys(sample.source for sample in samples)
+    }

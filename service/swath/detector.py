@@ -19,10 +19,18 @@ from swath.results import Result
 
 
 class Detector:
-    """Loads a model, by default the shipped one. One detector can serve many threads."""
+    """Loads a model, by default the shipped one. One detector can serve many threads.
 
-    def __init__(self, model: str | PathLike[str] | None = None, backend: str = "auto") -> None:
-        self._engine = start_engine(model, backend)
+    `device` is `cpu`, `cuda` or a GPU's number, as in `cuda:1`; by default the backend's own.
+    """
+
+    def __init__(
+        self,
+        model: str | PathLike[str] | None = None,
+        backend: str = "auto",
+        device: str | None = None,
+    ) -> None:
+        self._engine = start_engine(model, backend, device)
         self._close = weakref.finalize(self, self._engine.close)
 
     @property

@@ -86,6 +86,8 @@ class Result:
     detections: Detections
     times_ms: dict[str, float]
     """Each of `STAGES`, and the `total` from admission to result."""
+    warnings: tuple[str, ...] = ()
+    """Such as a model's cap on boxes being reached, or a GPU's decoder refusing the file."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return a line of the JSON format, without its `source`."""
@@ -96,4 +98,5 @@ class Result:
             "plan": self.plan.to_dict(),
             "detections": self.detections.to_dicts(),
             "times_ms": {stage: round(ms, 2) for stage, ms in self.times_ms.items()},
+            **({"warnings": list(self.warnings)} if self.warnings else {}),
         }

@@ -5,7 +5,7 @@ import onnx
 import pytest
 
 import swath
-from swath.backends.choose import load_backend
+from swath.backends.choose import gpu_present, load_backend
 from swath.errors import BackendError, ModelError
 from swath.geometry.overlap import rotated_iou
 from swath.model.card import METADATA_KEY
@@ -26,7 +26,7 @@ def test_the_backends_find_the_same_boxes(frame):
 
 @pytest.mark.parametrize("name", ["openvino", "onnxruntime"])
 def test_a_tile_gives_the_same_maps_in_any_batch(name, car_park):
-    backend = load_backend(name, read_model())
+    backend = load_backend(name, read_model(), "cpu").network
     tiles = np.stack([car_park[:224, :320], car_park[224:448, 320:]])
     alone = np.stack([backend.run(tile[None])[0].copy() for tile in tiles])
     order = [0, 1, 1, 0, 1, 0, 0, 1]
@@ -35,7 +35,8 @@ def test_a_tile_gives_the_same_maps_in_any_batch(name, car_park):
 
 def hide(monkeypatch, name):
     monkeypatch.setitem(sys.modules, name, None)
-    monkeypatch.delitem(sys.modules, f"swath.backends.{name}", raising=False)
+    for module in [m for m in sys.modules if m.startswith(("swath.gpu", f"swath.backends.{name}"))]:
+        monkeypatch.delitem(sys.modules, module)
 
 
 @pytest.mark.parametrize("name", ["openvino", "onnxruntime", "tensorrt", "torch"])
@@ -45,12 +46,27 @@ def test_a_backend_that_cannot_run_says_what_to_install(monkeypatch, name):
         load_backend(name, read_model())
 
 
+@pytest.mark.skipif(gpu_present(), reason="this machine has a GPU")
 def test_auto_takes_the_fastest_that_is_present(monkeypatch):
-    assert load_backend("auto", read_model()).description.startswith(
-        ("openvino", "onnxruntime (CUDA")
-    )
+    assert load_backend("auto", read_model()).description.startswith("openvino")
     hide(monkeypatch, "openvino")
     assert load_backend("auto", read_model()).description.startswith("onnxruntime")
+
+
+@pytest.mark.skipif(gpu_present(), reason="this machine has a GPU")
+@pytest.mark.parametrize(
+    ("name", "device"),
+    [
+        ("torch", None),
+        ("tensorrt", None),
+        ("onnxruntime", "cuda"),
+        ("auto", "1"),
+        ("openvino", "0"),
+    ],
+)
+def test_a_gpu_that_was_asked_for_never_becomes_a_cpu(name, device):
+    with pytest.raises(BackendError, match="cuda"):
+        load_backend(name, read_model(), device)
 
 
 def with_card(text):
@@ -64,6 +80,7 @@ def test_a_bad_model_file_is_refused_with_its_cause(tmp_path, card):
     cases = {
         "not an ONNX model": DEFAULT_MODEL.read_bytes()[:100_000],
         "no swath card": with_card(None),
+        "not an ONNX": b"",
         "newer swath: format_version": with_card(card.model_dump_json().replace(":1,", ":2,", 1)),
         "where its card implies": with_card(one_class.model_dump_json()),
     }

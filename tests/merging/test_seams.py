@@ -60,6 +60,7 @@ def test_long_objects_side_by_side_or_end_to_end_stay_apart():
 
 def test_a_sliver_is_left_to_the_tile_that_has_a_clear_look():
     assert len(merged([(0, (1019, 500, 10, 20, 0), 0.9, 0)]).boxes) == 0
+    assert len(merged([(tile, (900, 1021, 20, 6, 0), 0.9, 0) for tile in (0, 1)]).boxes) == 0
 
 
 def test_a_cut_view_that_no_other_tile_covers_is_kept():

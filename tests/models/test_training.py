@@ -10,9 +10,9 @@ import swath
 from swath.backends.choose import load_backend
 from swath.geometry.boxes import corners
 from swath.model import layout
-from swath.model.candidates import pick_candidates
+from swath.model.candidates import decode_cells, pick_cells
 from swath.model.file import read_model
-from swath_export.to_onnx import trained_network
+from swath_export.from_checkpoint import TrainedNetwork
 from swath_models.checkpoint import load_checkpoint
 from swath_models.crops import Crop, CropSampler
 from swath_models.dataset import IGNORE_ID, read_split
@@ -60,9 +60,10 @@ def test_train_then_export_gives_a_model_that_has_learnt(data, tmp_path):
     assert str(Path(torch.__file__).parent).encode() not in model.graph
 
     batch = np.stack([noise(96, 224, seed) for seed in range(3)])
-    with torch.no_grad():
-        expected = trained_network(tmp_path / "checkpoint.pt")[1](torch.from_numpy(batch))
-    np.testing.assert_allclose(load_backend("onnxruntime", model).run(batch), expected, atol=5e-3)
+    expected = TrainedNetwork(tmp_path / "checkpoint.pt").run(batch)
+    np.testing.assert_allclose(
+        load_backend("onnxruntime", model, "cpu").network.run(batch), expected, atol=5e-3
+    )
 
 
 def test_a_stopped_run_resumes_to_the_same_weights(data, tmp_path, monkeypatch):
@@ -106,10 +107,10 @@ def perfect_maps(target):
     return maps
 
 
-def test_targets_decode_to_their_labels_at_no_loss():
+def test_targets_decode_to_their_labels_at_no_loss(card):
     boxes = np.array([(41.0, 50, 45, 19, 30), (100, 100, 30, 30, 0)])
     target = targets(Crop(noise(128, 128), boxes, np.array([0, IGNORE_ID]), oriented=True))
-    found = pick_candidates(maps := perfect_maps(target), 0.5)
+    found = decode_cells(pick_cells(maps := perfect_maps(target), 0), card, 128, 128)
     assert len(found.boxes)
     assert all(oracle.iou(box, boxes[0]) > 0.999 for box in found.boxes)
     maps[layout.SCORE, 12, 12] = 9  # inside the ignored label

@@ -5,25 +5,29 @@ import numpy as np
 import pytest
 
 from swath import InputError, Pose
+from swath.backends.host import HostBackend
 from swath.errors import ModelError
 from swath.frames import Options
+from swath.model.card import InputContract
 from swath.pipeline.batcher import Batcher
 from swath.pipeline.engine import MAX_FRAMES, Engine
-from swath.pipeline.job import CutTile, Job
+from swath.pipeline.job import CutSheet, Job
+from swath.planning.plan import Tile
 from swath.rpc import wire
 from swath.v1 import swath_pb2 as pb
 from tests.support import oracle, scenes
 from tests.support.commands import eventually
-from tests.support.images import RedBackend, painted, save
+from tests.support.images import RedNetwork, painted, save
 
 SMALL = painted([(100, 60, 40, 20, 0)], (200, 120))
 
 
 @pytest.fixture
-def engine(card):
-    engine = Engine(card, RedBackend())
+def engine(request, card):
+    card = card.model_copy(update={"input": getattr(request, "param", card.input)})
+    engine = Engine(HostBackend(RedNetwork(), card))
     yield engine
-    engine.backend.open.set()
+    engine.backend.network.open.set()
     engine.close()
 
 
@@ -32,9 +36,9 @@ def submit(engine, image, **pose):
 
 
 def hold_the_network(engine):
-    engine.backend.open.clear()
+    engine.backend.network.open.clear()
     future = submit(engine, SMALL)
-    assert engine.backend.entered.wait(30)
+    assert engine.backend.network.entered.wait(30)
     return future
 
 
@@ -44,7 +48,15 @@ def test_an_image_smaller_than_a_tile_gets_one_padded_tile(engine):
     np.testing.assert_allclose(result.detections.boxes, [(100, 60, 40, 20, 0)], atol=1)
 
 
-@pytest.mark.parametrize("route", ["array", "jpeg", "turned jpeg"])
+@pytest.mark.parametrize(
+    ("route", "engine"),
+    [
+        *[(route, InputContract()) for route in ("array", "jpeg", "turned jpeg")],
+        ("array", InputContract(size=(2048, 640))),
+        ("jpeg", InputContract(size=(1024, 1024), batch=3)),
+    ],
+    indirect=["engine"],
+)
 @pytest.mark.parametrize(("altitude", "pitch"), [(30, -90), (110, -90), (60, -30), (0, 0)])
 def test_boxes_land_where_the_objects_are(engine, route, altitude, pitch):
     truth = [
@@ -77,7 +89,7 @@ def test_a_tile_offset_reaches_every_form_of_the_result(engine):
 def test_red_reaches_the_network_as_red(engine, kind):
     red = np.full((64, 64, 3), (255, 0, 0), np.uint8)
     submit(engine, red if kind == "array" else save(red, kind)).result()
-    np.testing.assert_allclose(engine.backend.batches[0][0], red, atol=1)
+    np.testing.assert_allclose(engine.backend.network.batches[0][0], red, atol=1)
 
 
 def test_sky_is_skipped_only_when_it_is_featureless(engine):
@@ -96,22 +108,22 @@ def test_frames_share_a_batch_and_a_bad_one_spoils_nothing(engine):
     hold_the_network(engine)
     left, right = (painted([(x, 60, 40, 20, 0)], (200, 120)) for x in (50, 150))
     futures = [submit(engine, image) for image in (left, b"junk", right)]
-    eventually(lambda: engine.tiles_queued == 2)
-    engine.backend.open.set()
+    eventually(lambda: engine.sheets_queued == 2)
+    engine.backend.network.open.set()
     assert [round(futures[i].result().detections.boxes[0, 0] / 10) for i in (0, 2)] == [5, 15]
     assert isinstance(futures[1].exception(), InputError)
-    assert [len(batch) for batch in engine.backend.batches] == [1, 2]
+    assert [len(batch) for batch in engine.backend.network.batches] == [1, 2]
 
 
 def test_a_cancelled_frame_never_reaches_the_network(engine):
     first = hold_the_network(engine)
     doomed = submit(engine, painted([]))
-    eventually(lambda: engine.tiles_queued > 0)
+    eventually(lambda: engine.sheets_queued > 0)
     assert doomed.cancel()
-    engine.backend.open.set()
+    engine.backend.network.open.set()
     first.result()
-    eventually(lambda: engine.frames_in_flight == engine.tiles_queued == 0)
-    assert len(engine.backend.batches) == 1
+    eventually(lambda: engine.frames_in_flight == engine.sheets_queued == 0)
+    assert len(engine.backend.network.batches) == 1
 
 
 def test_admission_waits_while_the_engine_is_full(engine):
@@ -122,25 +134,26 @@ def test_admission_waits_while_the_engine_is_full(engine):
     late.start()
     late.join(0.3)
     assert late.is_alive()
-    engine.backend.open.set()
+    engine.backend.network.open.set()
     late.join(30)
     assert not late.is_alive()
 
 
 def test_a_failed_batch_fails_its_frames_and_the_engine_lives(engine):
-    engine.backend.failure = MemoryError("out of memory")
+    engine.backend.network.failure = MemoryError("out of memory")
     with pytest.raises(ModelError, match="red failed: out of memory"):
         submit(engine, painted([])).result()
-    engine.backend.failure = None
+    engine.backend.network.failure = None
     assert len(submit(engine, SMALL).result().detections) == 1
 
 
 def test_a_batch_waits_for_company_but_not_for_ever():
     batcher = Batcher(10**6, max_wait_s=0.2)
     job = Job(b"", Pose(), 0.5, None)
+    tiles = (Tile((0, 0, 200, 120), 1.0, 200, 120),)
     with batcher.producing():
         start = time.monotonic()
-        batcher.put(CutTile(job, 0, SMALL))
-        threading.Timer(0.01, batcher.put, [CutTile(job, 1, SMALL)]).start()
+        batcher.put(CutSheet(job, 0, tiles, SMALL))
+        threading.Timer(0.01, batcher.put, [CutSheet(job, 1, tiles, SMALL)]).start()
         assert [tile.index for tile in batcher.take()] == [0, 1]
         assert time.monotonic() - start >= 0.2

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 import shapely
@@ -6,6 +8,7 @@ from hypothesis import strategies as st
 
 from swath import Pose
 from swath.geometry.camera import Camera
+from swath.model.card import InputContract
 from swath.planning.planner import needed_pixels, plan_frame
 from swath.planning.strips import MAX_TILE_PIXELS
 from tests.support import oracle
@@ -40,6 +43,21 @@ def test_any_plan_covers_the_frame_with_tiles_that_fit_their_inputs(card, size, 
         assert (right - left) * tile.scale <= tile.width + 1e-6
         assert (bottom - top) * tile.scale <= tile.height + 1e-6
         assert tile.pixels <= 1.2 * MAX_TILE_PIXELS
+
+
+@settings(max_examples=150)
+@given(st.tuples(sides, sides), poses, st.sampled_from([(2048, 640), (1024, 1024), (320, 256)]))
+def test_tiles_are_packed_onto_fixed_sheets_without_touching(card, size, pose, sheet_size):
+    size = tuple(min(side, 8 * sheet_size[1]) for side in size)
+    fixed = card.model_copy(update={"input": InputContract(size=sheet_size)})
+    packed = plan_frame(*size, pose, fixed)
+    covered = shapely.union_all([shapely.box(*t.rect) for t in packed.tiles if not t.overview])
+    assert covered.equals(shapely.box(0, 0, *size))
+    assert packed.pixels == len(packed.sheets) * sheet_size[0] * sheet_size[1]
+    for sheet in packed.sheets:
+        spots = [shapely.box(t.x, t.y, t.x + t.shown[0], t.y + t.shown[1]) for t in sheet]
+        assert shapely.box(0, 0, *sheet_size).contains(shapely.union_all(spots))
+        assert all(a.distance(b) > 15.99 for a, b in combinations(spots, 2))
 
 
 @pytest.mark.parametrize("roll", [0, 25])

@@ -42,7 +42,7 @@ def status(stub):
 def wait_until_idle(stub):
     def idle():
         now = status(stub)
-        return now.streams_open == now.frames_in_flight == now.tiles_queued == 0
+        return now.streams_open == now.frames_in_flight == now.sheets_queued == 0
 
     eventually(idle)
 
@@ -141,7 +141,7 @@ def test_a_deadline_frees_the_work(stub):
     assert late.value.code() == Code.DEADLINE_EXCEEDED
     wait_until_idle(stub)
     time.sleep(1)  # abandoned work would go on now
-    assert status(stub).tiles_run - before.tiles_run < 10
+    assert status(stub).sheets_run - before.sheets_run < 10
     assert status(stub).frames_done == before.frames_done
 
 

@@ -1,9 +1,8 @@
-"""Small images, videos and stub backends."""
+"""Small images, videos and a stub network."""
 
 import io
 import threading
 
-import av
 import cv2
 import numpy as np
 from PIL import Image
@@ -36,6 +35,8 @@ def painted(boxes, size=(3840, 2160)):
 
 
 def write_video(path, frames, rotation=0, **options):
+    import av  # a GPU machine runs its tests without it
+
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream("mpeg4", rate=10)
         stream.height, stream.width = frames[0].shape[:2]
@@ -47,11 +48,10 @@ def write_video(path, frames, rotation=0, **options):
         container.mux(stream.encode())
 
 
-class RedBackend:
+class RedNetwork:
     """Reports each patch of red in a tile, in the network's layout, and records its batches."""
 
     description = "red"
-    batch_pixels = 1_000_000
 
     def __init__(self):
         self.batches = []

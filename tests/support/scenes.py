@@ -60,6 +60,7 @@ def look(boxes, tile, rng=None):
     for part in parts[shapely.area(parts) > 0]:
         cx, cy, w, h, angle = oracle.smallest_box(part)
         row = np.array([cx - tile.rect[0], cy - tile.rect[1], w, h]) * tile.scale
+        row[:2] += tile.x, tile.y
         if row[2:].max() >= SMALLEST_PX:
             rows.append([*row, angle])
     scores = rng.uniform(0.5, 1, len(rows)) if rng else np.full(len(rows), 0.9)

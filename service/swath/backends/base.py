@@ -1,21 +1,39 @@
 """What a backend provides."""
 
-from typing import Protocol
+from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol, TypeVar
 
-from swath.imaging.decode import Pixels
-from swath.model.candidates import Maps
+from swath.imaging.decode import Picture
+from swath.model.candidates import Cells
+from swath.model.card import Card
+from swath.planning.plan import Sheet
 
-CPU_BATCH_PIXELS = 1_200_000
-"""A CPU gains nothing from batches larger than this, which only take more memory."""
+Held = TypeVar("Held")
 
 
-class Backend(Protocol):
-    """Runs the network. Only one thread calls it at a time."""
+class Backend(Protocol[Held]):
+    """Holds pixels, as arrays or on a device, from decoding until candidates are picked.
+
+    Any thread may decode and cut; only one at a time infers.
+    """
 
     description: str
     """The runtime, device and precision, such as `openvino (CPU, bf16)`."""
+    card: Card
+    """The model's card, with the input that this backend wants."""
     batch_pixels: int
-    """Tiles of one shape are batched up to this many pixels."""
+    """Sheets of one shape are batched up to this many pixels."""
 
-    def run(self, batch: Pixels) -> Maps:
-        """Map (batch, height, width, 3) RGB to the output, which is valid until the next call."""
+    def reduction(self, picture: Picture, finest_scale: float) -> int:
+        """Return the factor by which to reduce the image while decoding it."""
+
+    def decode(self, picture: Picture, reduction: int, warn: Callable[[str], None]) -> Held:
+        """Return the upright (height, width, 3) RGB pixels."""
+
+    def cut(
+        self, frame: Held, reduction: int, sheets: Sequence[Sheet]
+    ) -> Iterator[tuple[Held, Sheet]]:
+        """Yield each sheet's pixels, and its tiles but for featureless sky."""
+
+    def infer(self, inputs: Sequence[Held], least: float) -> list[Cells]:
+        """Run sheets of one shape, and pick the cells whose first channel reaches `least`."""

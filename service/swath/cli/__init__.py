@@ -1,5 +1,6 @@
 """The `swath` command. Each subcommand imports its heavy parts only when it runs."""
 
+import logging
 import os
 import sys
 
@@ -31,6 +32,10 @@ def main() -> None:
     # These libraries log what swath already reports in its own words.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    notices = logging.getLogger("swath")
+    notices.addHandler(logging.StreamHandler())
+    notices.setLevel(logging.INFO)
+    notices.propagate = False
     try:
         app(prog_name="swath")
     except (SwathError, OSError) as error:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
+from swath.cli import options as flags
 from swath.cli.terminal import progress, say, show
-from swath.errors import InputError, SwathError
+from swath.errors import SwathError
 
 _LOG_EVERY = 100
 
@@ -18,9 +19,8 @@ def _training_extra() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise SwathError(
-            f'this command needs {error.name}; in a clone of swath, run: pip install ".[train]"'
-        ) from error
+        package = "onnxruntime" if error.name == "onnxruntime" else '".[train]" in a clone of swath'
+        raise SwathError(f"this needs {error.name}; run pip install {package}") from error
 
 
 def train(
@@ -48,24 +48,45 @@ def train(
 
 
 def export(
-    checkpoint: Annotated[Path, typer.Argument(metavar="CHECKPOINT", help="From `swath train`.")],
+    source: Annotated[Path, typer.Argument(metavar="SOURCE", help="A checkpoint or an ONNX file.")],
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="By default, beside the checkpoint.")
+        Path | None, typer.Option(metavar="FILE", help="An .onnx file, or a TensorRT .engine.")
+    ] = None,
+    precision: Annotated[str, typer.Option(metavar="NAME", help="fp32, fp16 or int8.")] = "fp32",
+    images: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="Your images, to calibrate int8 and to check parity on."),
     ] = None,
     data: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Put the accuracy on its validation split in the card."),
     ] = None,
+    device: Annotated[
+        str, typer.Option(metavar="NAME", help="Where int8 or an engine is to run: cpu or cuda.")
+    ] = "cpu",
+    gsd: flags.Gsd = None,
+    names: Annotated[
+        str, typer.Option(metavar="A,B,...", help="The classes of another project's model.")
+    ] = "",
+    channels: Annotated[
+        Literal["rgb", "bgr"] | None, typer.Option(help="The order that such a model expects.")
+    ] = None,
 ) -> None:
-    """Write a checkpoint as one ONNX file with its card."""
-    with _training_extra():
-        from swath_export.to_onnx import export_onnx
+    """Write a model as ONNX with its card, or as an engine, if it agrees with its source."""
+    from swath.frames import Options
+    from swath.model.foreign import Hints
+    from swath_export import export as exporting
 
-    out = out or checkpoint.with_suffix(".onnx")
-    if out.suffix != ".onnx" or out.resolve() == checkpoint.resolve():
-        raise InputError(f"{out}: --out names a new file that ends in .onnx")
-    say(f"exporting {checkpoint}{' and scoring it' * bool(data)}")
-    card = export_onnx(checkpoint, out, data)
-    for name, value in card.accuracy.items():
+    listed = tuple(name.strip() for name in names.split(",") if name.strip())
+    hints = Hints(listed, channels == "bgr" if channels else None)
+    out = out or source.with_suffix(f".{precision}.onnx" if source.suffix == ".onnx" else ".onnx")
+    gsd_m = Options(gsd_m=gsd).gsd_m
+    request = exporting.Request(
+        source, out, precision, tuple(images or ()), data, device, gsd_m, hints
+    )
+    say(f"exporting {source}")
+    with _training_extra():
+        model = exporting.export(request, say)
+    for name, value in model.card.accuracy.items():
         show(f"AP50 on {name}: {value:.3f}")
     show(f"wrote {out} ({out.stat().st_size / 1e6:.1f} MB)")

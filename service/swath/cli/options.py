@@ -23,7 +23,12 @@ Lon = Annotated[float | None, _pose_flag("DEG", "The camera's longitude.")]
 Model = Annotated[
     Path | None, typer.Option(metavar="FILE", help="An ONNX model in place of the shipped one.")
 ]
-Backend = Annotated[str, typer.Option(metavar="NAME", help="auto, openvino or onnxruntime.")]
+Backend = Annotated[
+    str, typer.Option(metavar="NAME", help="auto, tensorrt, onnxruntime, torch or openvino.")
+]
+Device = Annotated[
+    str | None, typer.Option(metavar="NAME", help="cpu, cuda, or a GPU by number: cuda:1.")
+]
 Gsd = Annotated[
     float | None, typer.Option(metavar="M", help="Target metres a pixel, in place of the card's.")
 ]

@@ -40,7 +40,7 @@ class Report:
         self._as_json, self._out, self._video = as_json, out, video
         self._taken = {str(Path(name).resolve()).casefold() for name in inputs} if out else set()
         self._copies: Counter[str] = Counter()
-        self._reasons: set[str | None] = {None}
+        self._said: set[str] = set()
         self.frames = self.failures = self.objects = 0
         if out:
             out.mkdir(parents=True, exist_ok=True)
@@ -58,9 +58,13 @@ class Report:
             return
         self.frames += 1
         self.objects += len(result.detections)
-        if result.plan.reason not in self._reasons:
-            self._reasons.add(result.plan.reason)
-            say(f"using a full grid: {result.plan.reason}; see --altitude, --pitch and --hfov")
+        notes = [f"warning: {warning}" for warning in result.warnings]
+        if result.plan.reason:
+            notes.append(f"using a full grid: {result.plan.reason} (see Pose in --help)")
+        for note in notes:
+            if note not in self._said:
+                self._said.add(note)
+                say(note)
         if self._as_json:
             print(json.dumps(head | result.to_dict()), flush=True)
         else:
@@ -93,9 +97,11 @@ class Report:
 
 def _connect(flags: dict[str, Any]) -> "Detector | Client":
     if flags["server"] is None:
-        return swath.Detector(flags["model"], flags["backend"])
-    if flags["model"] or flags["backend"] != "auto":
-        raise InputError("with --server, give --model and --backend to `swath serve` instead")
+        return swath.Detector(flags["model"], flags["backend"], flags["device"])
+    if flags["model"] or flags["device"] or flags["backend"] != "auto":
+        raise InputError(
+            "with --server, give --model, --backend and --device to `swath serve` instead"
+        )
     return swath.Client(flags["server"])
 
 

@@ -36,6 +36,7 @@ def serve(
     ] = DEFAULT_ADDRESS,
     model: flags.Model = None,
     backend: flags.Backend = "auto",
+    device: flags.Device = None,
     gsd: flags.Gsd = None,
     max_message_mb: Annotated[
         int, typer.Option(metavar="MB", min=1, max=2047, help="The largest request, in MiB.")
@@ -50,5 +51,5 @@ def serve(
     from swath.pipeline.start import start_engine
     from swath.rpc import server
 
-    load = partial(start_engine, model, backend, Options(gsd_m=gsd).gsd_m)
+    load = partial(start_engine, model, backend, device, Options(gsd_m=gsd).gsd_m)
     asyncio.run(server.serve(listen, load, max_message_mb * 2**20, _announce))

@@ -23,6 +23,8 @@ MAX_PIXELS = 200_000_000
 MAX_SIDE = 65_535
 MAX_FILE_BYTES = 2**31 - 1
 SUFFIXES = (".jpg", ".jpeg", ".mpo", ".png", ".tif", ".tiff")
+FLIPPED_AXES = {2: (1,), 3: (0, 1), 4: (0,), 6: (1,), 7: (0, 1), 8: (0,)}
+"""What each EXIF orientation reverses, after those from 5 up have swapped rows and columns."""
 
 # These read only the header. `PIL.Image.open` would apply a size limit of its own.
 _HEADER_READERS: dict[tuple[bytes, ...], type[ImageFile.ImageFile]] = {
@@ -73,7 +75,7 @@ def to_rgb(array: NDArray[Any]) -> Pixels:
 
 def upright(pixels: Pixels, orientation: int) -> Pixels:
     turned = cv2.transpose(pixels) if orientation >= 5 else pixels
-    flip = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}.get(orientation)
+    flip = {(1,): 1, (0,): 0, (0, 1): -1}.get(FLIPPED_AXES.get(orientation, ()))
     return np.asarray(turned if flip is None else cv2.flip(turned, flip), dtype=np.uint8)
 
 
@@ -83,33 +85,34 @@ class Picture:
 
     width: int
     height: int
-    _content: bytes | Pixels
-    _orientation: int = 1
+    content: bytes | Pixels
+    orientation: int = 1
+    """The EXIF orientation of a JPEG, which decoding still has to apply."""
 
     def reduction(self, finest_scale: float) -> int:
         """Return the largest factor by which decoding can reduce the image for this scale."""
-        if not isinstance(self._content, bytes):
+        if not isinstance(self.content, bytes):
             return 1
         reduction = next(n for n in (8, 4, 2, 1) if n * finest_scale <= 1)
         # Turning a reduced image moves its part-filled last pixels to the origin.
-        while self._orientation != 1 and (self.width % reduction or self.height % reduction):
+        while self.orientation != 1 and (self.width % reduction or self.height % reduction):
             reduction //= 2
         return reduction
 
     def decode(self, reduction: int = 1) -> Pixels:
         """Return the pixels, reduced by a factor that `reduction` gave. Sizes round up."""
-        if not isinstance(self._content, bytes):
-            return self._content
-        stored = (self.height, self.width) if self._orientation >= 5 else (self.width, self.height)
+        if not isinstance(self.content, bytes):
+            return self.content
+        stored = (self.height, self.width) if self.orientation >= 5 else (self.width, self.height)
         width, height = (-(-side // reduction) for side in stored)
         try:
-            pixels = simplejpeg.decode_jpeg(self._content, min_width=width, min_height=height)
+            pixels = simplejpeg.decode_jpeg(self.content, min_width=width, min_height=height)
         except ValueError as error:
             if any(text in str(error) for text in _HARMLESS_JPEG_WARNINGS):
-                pixels = self._decode_tolerantly(self._content, reduction)
+                pixels = self._decode_tolerantly(self.content, reduction)
             else:
                 raise InputError(f"the JPEG is damaged or cut off: {error}") from error
-        return upright(pixels, self._orientation)
+        return upright(pixels, self.orientation)
 
     @staticmethod
     def _decode_tolerantly(content: bytes, reduction: int) -> Pixels:

@@ -6,14 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from swath.geometry.boxes import Floats, canonical, corners
-from swath.merging.index import envelopes_of
+from swath.merging.index import Ints, envelopes_of
 from swath.merging.join import resolve
 from swath.merging.link import link_views
 from swath.merging.nms import rotated_nms
 from swath.model.candidates import Candidates
+from swath.model.card import IOU_THRESHOLD
 from swath.planning.plan import Tile
 
-IOU_THRESHOLD = 0.4
+_LEAST_AGREEMENT = 0.4
+"""The IoU, where both tiles look, above which two views are of one object."""
 _BORDER_PX = 3.0
 """A box this near a tile's inner border, in the tile's pixels, may have been cut by it."""
 
@@ -31,6 +33,21 @@ def _inside(envelopes: Floats, rects: Floats) -> NDArray[np.bool_]:
     left, top, right, bottom = (envelopes - rects).T
     inside: NDArray[np.bool_] = (left >= 0) & (top >= 0) & (right <= 0) & (bottom <= 0)
     return inside
+
+
+def _strays(
+    objects: Ints, cut: NDArray[np.bool_], envelopes: Floats, interiors: Floats
+) -> NDArray[np.bool_]:
+    """Mark slivers: the views of an object seen only cut, where another tile has a clear look."""
+    only_cut = np.flatnonzero(np.bincount(objects, ~cut)[objects] == 0)
+    names, members = np.unique(objects[only_cut], return_inverse=True)
+    outward = np.array([-1, -1, 1, 1])
+    extents = np.full((len(names), 4), -np.inf)
+    np.maximum.at(extents, members, envelopes[only_cut] * outward)
+    strays = np.zeros(len(objects), dtype=bool)
+    for interior in interiors if len(names) else ():
+        strays[only_cut] |= _inside(extents * outward, interior)[members]
+    return strays
 
 
 def merge(
@@ -65,21 +82,15 @@ def merge(
     envelopes, interiors = envelopes_of(quads), _interiors(tiles, size)
     cut = ~_inside(envelopes, interiors[tile_ids])
     tile_quads = np.ascontiguousarray(rects[:, [0, 1, 2, 1, 2, 3, 0, 3]]).reshape(-1, 4, 2)
-    objects = link_views(quads, envelopes, tile_ids, tile_quads, groups[kept], threshold)
+    objects = link_views(quads, envelopes, tile_ids, tile_quads, groups[kept], _LEAST_AGREEMENT)
 
-    # A cut view that matches no other, where another tile has a clear look, is a stray sliver.
-    lone = np.flatnonzero(cut & (np.bincount(objects)[objects] == 1))
-    stray = np.zeros(len(kept), dtype=bool)
-    for tile, interior in zip(tiles, interiors, strict=True):
-        if len(lone) and not tile.overview:
-            stray[lone] |= _inside(envelopes[lone], interior)
-
+    clear = interiors[[not tile.overview for tile in tiles]]
     order = np.argsort(objects, kind="stable")
-    order = order[~stray[order]]
-    starts = np.flatnonzero(np.diff(objects[order], prepend=-1, append=-1))
-    weights = scores * scales[tile_ids] ** 2  # a finer tile places a box better
+    order = order[~_strays(objects, cut, envelopes, clear)[order]]
     if not len(order):
         return Candidates.concatenate([])
+    starts = np.flatnonzero(np.diff(objects[order], prepend=-1, append=-1))
+    weights = scores * scales[tile_ids] ** 2  # a finer tile places a box better
     speakers, boxes = resolve(order, starts, boxes, quads, tile_quads[tile_ids], weights, cut)
     best_first = np.argsort(speakers)
     speakers = kept[speakers[best_first]]

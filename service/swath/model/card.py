@@ -1,6 +1,5 @@
 """A model's card: what the planner, the decoder and the user need to know about it."""
 
-from collections.abc import Mapping
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -10,7 +9,11 @@ from swath.errors import ModelError
 METADATA_KEY = "swath.card"
 """The ONNX metadata entry that holds the card as JSON."""
 
+IOU_THRESHOLD = 0.4
+
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Side = Annotated[int, Field(ge=128, le=8192)]
+Output = Literal["dense", "oriented", "centred", "centred-normalised", "upright", "corners"]
 
 
 class _Part(BaseModel):
@@ -27,11 +30,15 @@ class ObjectClass(_Part):
 
 
 class InputContract(_Part):
-    """The network takes uint8 RGB (batch, height, width, 3), with every dimension dynamic."""
+    """The network takes uint8 RGB (batch, height, width, 3)."""
 
     layout: Literal["uint8-nhwc-rgb"] = "uint8-nhwc-rgb"
     multiple: int = Field(default=32, ge=8, le=128, multiple_of=8)
     """Height and width are multiples of this."""
+    size: tuple[Side, Side] | None = None
+    """The one width and height that it takes, if they are fixed. Tiles are packed to fill it."""
+    batch: int | None = Field(default=None, ge=1)
+    """The one batch size that it takes, if that is fixed."""
 
 
 class Credit(_Part):
@@ -48,13 +55,17 @@ class Card(_Part):
     format_version: Literal[1] = 1
     name: str
     classes: tuple[ObjectClass, ...] = Field(min_length=1)
-    target_gsd_m: Positive
-    """Metres a pixel at which the model works best."""
+    target_gsd_m: Positive | None
+    """Metres a pixel at which the model works best. Without it, every frame gets a grid."""
     min_score: float = Field(gt=0, le=1)
     """The default score threshold."""
     input: InputContract = InputContract()
-    output: Literal["swath-dense-1"] = "swath-dense-1"
-    """The layout of `swath.model.layout`."""
+    output: Output = "dense"
+    """How the output holds a box; see `swath.model.candidates`."""
+    max_boxes: int | None = None
+    """The most boxes that the network reports for one input, if it has a cap."""
+    iou_threshold: float = Field(default=IOU_THRESHOLD, gt=0, lt=1)
+    """Of two boxes in one tile that overlap by more, the weaker is suppressed."""
     training_data: tuple[Credit, ...] = ()
     accuracy: dict[str, float] = {}
     """AP50 on each validation set."""
@@ -72,11 +83,8 @@ def describe(error: ValidationError) -> str:
     )
 
 
-def read_card(metadata: Mapping[str, str]) -> Card:
-    """Return the card in a model file's metadata."""
-    if METADATA_KEY not in metadata:
-        raise ModelError("it has no swath card; only models written by `swath export` can run")
+def parse_card(text: str) -> Card:
     try:
-        return Card.model_validate_json(metadata[METADATA_KEY])
+        return Card.model_validate_json(text)
     except ValidationError as error:
         raise ModelError(f"its card is invalid or from a newer swath: {describe(error)}") from error

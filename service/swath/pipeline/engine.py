@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -14,15 +15,13 @@ from swath.errors import InputError, ModelError, SwathError
 from swath.frames import Options
 from swath.geometry.camera import Camera
 from swath.geometry.ground import GROUND_FIELDS, locate
-from swath.imaging.cut import cut_tile, is_featureless
 from swath.imaging.decode import Image, Picture, named, open_image
 from swath.merging.merge import merge
-from swath.model import layout
-from swath.model.candidates import Candidates, pick_candidates
-from swath.model.card import Card
+from swath.model.candidates import Candidates, by_tile, decode_cells, least_value
 from swath.pipeline.batcher import Batcher
 from swath.pipeline.budget import Budget
-from swath.pipeline.job import CutTile, Job
+from swath.pipeline.job import CutSheet, Job
+from swath.planning.plan import Tile
 from swath.planning.planner import plan_frame
 from swath.pose import Pose
 from swath.results import Detections, Result
@@ -41,7 +40,7 @@ _PART_SCORE = 0.25
 @dataclass
 class Counters:
     frames_done: int = 0
-    tiles_run: int = 0
+    sheets_run: int = 0
     batches_run: int = 0
     shared_batches: int = 0
     """Batches that held tiles of more than one frame."""
@@ -50,8 +49,8 @@ class Counters:
 class Engine:
     """Serves the Python API, the CLI and the server. Safe to call from any thread."""
 
-    def __init__(self, card: Card, backend: Backend) -> None:
-        self.card, self.backend, self.counters = card, backend, Counters()
+    def __init__(self, backend: Backend[Any]) -> None:
+        self.card, self.backend, self.counters = backend.card, backend, Counters()
         self._jobs: set[Job] = set()
         self._room = threading.Condition()
         self._closed = False
@@ -67,7 +66,7 @@ class Engine:
         return len(self._jobs)
 
     @property
-    def tiles_queued(self) -> int:
+    def sheets_queued(self) -> int:
         return len(self._batcher)
 
     def submit(self, image: Image, pose: Pose | None, options: Options) -> Future[Result]:
@@ -118,30 +117,29 @@ class Engine:
         with job.timing("plan"):
             job.size = picture.width, picture.height
             job.plan = plan_frame(*job.size, job.pose, self.card, job.gsd_m)
-        reduction = picture.reduction(max(tile.scale for tile in job.plan.tiles))
+        reduction = self.backend.reduction(picture, max(tile.scale for tile in job.plan.tiles))
         with self._decoded_pixels.holding(picture.width * picture.height // reduction**2):
-            self._cut(job, picture, reduction)
+            if not job.future.done():
+                self._cut(job, picture, reduction)
 
     def _cut(self, job: Job, picture: Picture, reduction: int) -> None:
-        if job.future.done():
-            return
         with job.timing("decode"):
-            pixels = picture.decode(reduction)
+            frame = self.backend.decode(picture, reduction, job.warnings.append)
         job.image = b""  # let it go as soon as the tiles are cut
+        sheets = self.backend.cut(frame, reduction, job.plan.sheets)
         with self._batcher.producing():
-            for index, tile in enumerate(job.plan.tiles):
+            for index in range(len(job.plan.sheets)):
                 if job.future.done():
                     return
                 with job.timing("cut"):
-                    cut = cut_tile(pixels, reduction, tile)
-                    skip = tile.sky and is_featureless(cut, tile)
-                if skip:
-                    self._record(job, index, None)
+                    pixels, tiles = next(sheets)
+                if tiles:
+                    self._batcher.put(CutSheet(job, index, tiles, pixels))
                 else:
-                    self._batcher.put(CutTile(job, index, cut))
+                    self._record(job, index, [])
 
-    def _record(self, job: Job, index: int, candidates: Candidates | None) -> None:
-        if job.record(index, candidates):
+    def _record(self, job: Job, index: int, found: list[tuple[Tile, Candidates]]) -> None:
+        if job.record(index, found):
             self._merger.submit(self._attempt, self._finish, job)
 
     def _run_batches(self) -> None:
@@ -149,37 +147,34 @@ class Engine:
             try:
                 self._infer(batch)
             except Exception as error:
-                for tile in batch:
-                    tile.job.settle(ModelError(f"{self.backend.description} failed: {error}"))
+                for sheet in batch:
+                    sheet.job.settle(ModelError(f"{self.backend.description} failed: {error}"))
             del batch  # its pixels would otherwise be held while the queue is idle
 
-    def _infer(self, batch: list[CutTile]) -> None:
+    def _infer(self, batch: list[CutSheet]) -> None:
         start = time.perf_counter()
-        images = np.stack([t.pixels for t in batch]) if len(batch) > 1 else batch[0].pixels[None]
-        maps = self.backend.run(images)
-        cells = (side // layout.STRIDE for side in images.shape[1:3])
-        expected = (len(batch), layout.FIRST_CLASS + len(self.card.classes), *cells)
-        if maps.shape != expected:
-            raise ModelError(f"the model gave {maps.shape} where its card implies {expected}")
-        found = [
-            pick_candidates(own, min(tile.job.min_score, _PART_SCORE))
-            for tile, own in zip(batch, maps, strict=True)
-        ]
+        floors = [min(sheet.job.min_score, _PART_SCORE) for sheet in batch]
+        picked = self.backend.infer([s.pixels for s in batch], least_value(self.card, min(floors)))
         self.counters.batches_run += 1
-        self.counters.tiles_run += len(batch)
-        self.counters.shared_batches += len({tile.job for tile in batch}) > 1
+        self.counters.sheets_run += len(batch)
+        self.counters.shared_batches += len({sheet.job for sheet in batch}) > 1
         share_ms = (time.perf_counter() - start) * 1000 / len(batch)
-        for tile, candidates in zip(batch, found, strict=True):
-            tile.job.times_ms["infer"] += share_ms
-            self._record(tile.job, tile.index, candidates)
+        for sheet, cells, floor in zip(batch, picked, floors, strict=True):
+            job, tiles = sheet.job, sheet.tiles
+            found = decode_cells(cells, self.card, tiles[0].width, tiles[0].height)
+            if (cap := self.card.max_boxes) and (found.scores >= job.min_score).sum() >= cap:
+                job.warnings.append(f"a tile reached the model's cap of {cap} boxes; some are lost")
+            job.times_ms["infer"] += share_ms
+            own = by_tile(found.where(found.scores >= floor), tiles)
+            self._record(job, sheet.index, list(zip(tiles, own, strict=True)))
 
     def _finish(self, job: Job) -> None:
         with job.timing("merge"):
-            ran = {i: found for i, found in sorted(job.found.items()) if found is not None}
-            plan = replace(job.plan, tiles=tuple(job.plan.tiles[i] for i in ran))
-            merged = merge(list(ran.values()), plan.tiles, job.size)
-            keep = merged.scores >= job.min_score
-            boxes = merged.boxes[keep]
+            ran = [pair for index in sorted(job.found) for pair in job.found[index]]
+            plan = replace(job.plan, tiles=tuple(tile for tile, _ in ran))
+            found = [candidates for _, candidates in ran]
+            merged = merge(found, plan.tiles, job.size, threshold=self.card.iou_threshold)
+            boxes, scores, class_ids = merged.where(merged.scores >= job.min_score)
         with job.timing("locate"):
             camera = Camera.from_pose(*job.size, job.pose)
             if camera and plan.mode == "pose":
@@ -188,14 +183,14 @@ class Engine:
                 ground = np.full((len(boxes), len(GROUND_FIELDS)), np.nan)
         detections = Detections(
             boxes.astype(np.float32),
-            merged.scores[keep].astype(np.float32),
-            merged.class_ids[keep].astype(np.int32),
+            scores.astype(np.float32),
+            class_ids.astype(np.int32),
             self.card.labels,
             ground,
         )
         total_ms = (time.perf_counter() - job.admitted) * 1000
         job.times_ms["wait"] = max(0.0, total_ms - sum(job.times_ms.values()))
         self.counters.frames_done += 1
-        job.settle(
-            Result(*job.size, job.pose, plan, detections, job.times_ms | {"total": total_ms})
-        )
+        job.times_ms["total"] = total_ms
+        warnings = tuple(dict.fromkeys(job.warnings))
+        job.settle(Result(*job.size, job.pose, plan, detections, job.times_ms, warnings))

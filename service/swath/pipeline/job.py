@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from concurrent.futures import Future, InvalidStateError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from typing import Any
 
-from swath.imaging.decode import Image, Pixels
+from swath.imaging.decode import Image
 from swath.model.candidates import Candidates
-from swath.planning.plan import Plan
+from swath.planning.plan import Plan, Sheet, Tile
 from swath.pose import Pose
 from swath.results import STAGES, Result
 
@@ -26,8 +27,9 @@ class Job:
     times_ms: dict[str, float] = field(default_factory=lambda: dict.fromkeys(STAGES, 0.0))
     size: tuple[int, int] = (0, 0)
     plan: Plan = field(default_factory=lambda: Plan(()))
-    found: dict[int, Candidates | None] = field(default_factory=dict)
-    """By the tile's place in the plan; `None` for a tile that was skipped."""
+    found: dict[int, list[tuple[Tile, Candidates]]] = field(default_factory=dict)
+    """By the sheet's place in the plan, for each of its tiles that was not skipped."""
+    warnings: list[str] = field(default_factory=list)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     @contextmanager
@@ -36,11 +38,11 @@ class Job:
         yield
         self.times_ms[stage] += (time.perf_counter() - start) * 1000
 
-    def record(self, tile_index: int, candidates: Candidates | None) -> bool:
-        """Keep what a tile found; return whether it was the last."""
+    def record(self, index: int, found: list[tuple[Tile, Candidates]]) -> bool:
+        """Keep what a sheet found; return whether it was the last."""
         with self._lock:
-            self.found[tile_index] = candidates
-            return len(self.found) == len(self.plan.tiles)
+            self.found[index] = found
+            return len(self.found) == len(self.plan.sheets)
 
     def settle(self, outcome: Result | Exception) -> None:
         """Give the caller the outcome, unless the job was cancelled or has already failed."""
@@ -52,14 +54,16 @@ class Job:
 
 
 @dataclass(eq=False)
-class CutTile:
-    """A tile that waits for the network."""
+class CutSheet:
+    """An input that waits for the network."""
 
     job: Job
     index: int
-    pixels: Pixels
+    tiles: Sheet
+    pixels: Any
+    """Wherever the backend keeps them."""
     queued: float = field(default_factory=time.monotonic)
 
     @property
     def pixel_count(self) -> int:
-        return self.pixels.size // 3
+        return self.tiles[0].pixels

@@ -15,12 +15,15 @@ from swath.planning.plan import Tile
 
 
 def start_engine(
-    model_path: str | PathLike[str] | None, backend_name: str, gsd_m: float | None = None
+    model_path: str | PathLike[str] | None,
+    backend_name: str,
+    device: str | None = None,
+    gsd_m: float | None = None,
 ) -> Engine:
     """Load and warm the model. `gsd_m` replaces the target in its card."""
     model = read_model(model_path)
-    card = model.card.model_copy(update={"target_gsd_m": gsd_m or model.card.target_gsd_m})
-    engine = Engine(card, load_backend(backend_name, model))
+    model = model.with_card(target_gsd_m=gsd_m or model.card.target_gsd_m)
+    engine = Engine(load_backend(backend_name, model, device))
     try:
         engine.submit(np.zeros((64, 64, 3), np.uint8), None, Options()).result()
     except ModelError as error:

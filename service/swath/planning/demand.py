@@ -1,6 +1,7 @@
 """What each part of a frame needs: a scale, and an overlap at any seam that runs through it."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -22,7 +23,7 @@ _STEPS_AN_OCTAVE = 8
 """Scales are rounded to these steps, so that few input shapes occur and halves are exact."""
 
 
-class Demand(Protocol):
+class Demand(Hashable, Protocol):
     """Each method takes arrays that broadcast, in the frame's pixels."""
 
     def scale(self, left: ArrayLike, top: ArrayLike, right: ArrayLike, bottom: ArrayLike) -> Floats:

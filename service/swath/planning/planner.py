@@ -7,13 +7,15 @@ from functools import lru_cache
 import numpy as np
 
 from swath.geometry.camera import Camera
-from swath.model.card import Card, ObjectClass
+from swath.model.card import Card, InputContract, ObjectClass
 from swath.planning.demand import Demand, GridDemand, PoseDemand
+from swath.planning.packing import pack
 from swath.planning.plan import Plan, Tile
 from swath.planning.strips import MAX_TILE_PIXELS, lay_tiles, round_up
 from swath.pose import Pose
 
 MIN_ALTITUDE_M, MAX_ALTITUDE_M = 10.0, 10_000.0
+_USUAL_GSD_M = 0.1
 _OVERVIEW_RATIO = 8
 _OVERVIEW_MIN_PX = 24
 """An overview reports objects from this length in its own pixels; finer tiles see the others."""
@@ -52,20 +54,25 @@ def _largest(card: Card) -> ObjectClass:
     return max(card.classes, key=lambda item: item.length_m)
 
 
-def _overview(width: int, height: int, finest: float, multiple: int) -> Tile | None:
+def _overview(width: int, height: int, finest: float, contract: InputContract) -> Tile | None:
     """Return one coarse look at the whole frame, for objects far larger than the pose says."""
     scale = min(finest / _OVERVIEW_RATIO, math.sqrt(MAX_TILE_PIXELS / (width * height)))
+    if contract.size:
+        scale = min(scale, contract.size[0] / width, contract.size[1] / height)
     if min(width, height) * scale < _OVERVIEW_MIN_PX:
         return None
-    columns, rows = round_up([width * scale, height * scale], multiple).astype(int).tolist()
+    columns, rows = map(int, round_up([width * scale, height * scale], contract.multiple))
     return Tile((0, 0, width, height), scale, columns, rows, min_length_px=_OVERVIEW_MIN_PX / scale)
 
 
 @lru_cache(maxsize=512)
-def _tiles(width: int, height: int, demand: Demand, multiple: int) -> tuple[Tile, ...]:
-    tiles = tuple(lay_tiles(width, height, demand, multiple))
-    overview = _overview(width, height, max(tile.scale for tile in tiles), multiple)
-    return (*tiles, overview) if overview else tiles
+def _plan(
+    width: int, height: int, demand: Demand, contract: InputContract, reason: str | None
+) -> Plan:
+    tiles = list(lay_tiles(width, height, demand, contract))
+    if overview := _overview(width, height, max(tile.scale for tile in tiles), contract):
+        tiles.append(overview)
+    return Plan(pack(tiles, contract.size), reason)
 
 
 def plan_frame(width: int, height: int, pose: Pose, card: Card, gsd_m: float | None = None) -> Plan:
@@ -73,17 +80,18 @@ def plan_frame(width: int, height: int, pose: Pose, card: Card, gsd_m: float | N
     target_gsd_m = gsd_m or card.target_gsd_m
     camera = Camera.from_pose(width, height, pose)
     reason = _distrust(pose, camera)
-    demand: Demand
-    if reason or camera is None:
-        demand = GridDemand(_largest(card).length_m / target_gsd_m)
-    else:
-        demand = PoseDemand(_rounded(camera), target_gsd_m, _largest(card))
-    return Plan(_tiles(width, height, demand, card.input.multiple), reason)
+    demand: Demand = GridDemand(_largest(card).length_m / (target_gsd_m or _USUAL_GSD_M))
+    if camera and not reason:
+        if target_gsd_m:
+            demand = PoseDemand(_rounded(camera), target_gsd_m, _largest(card))
+        else:
+            reason = "the model states no target GSD, which --gsd sets"
+    return _plan(width, height, demand, card.input, reason)
 
 
 def needed_pixels(camera: Camera, card: Card, gsd_m: float | None = None) -> float:
     """Return the pixels that the pose calls for, with no overlap, padding or bound."""
-    demand = PoseDemand(camera, gsd_m or card.target_gsd_m, _largest(card))
+    demand = PoseDemand(camera, gsd_m or card.target_gsd_m or _USUAL_GSD_M, _largest(card))
     spots = (np.arange(128) + 0.5) / 128
     scales = demand.ideal_scale(
         camera.pixels_per_m(spots * camera.width, spots[:, None] * camera.height)

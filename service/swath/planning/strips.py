@@ -13,10 +13,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from swath.geometry.boxes import Floats
+from swath.model.card import InputContract
 from swath.planning.demand import Demand
+from swath.planning.packing import GUTTER_PX
 from swath.planning.plan import ALIGNMENT_PX, Tile
 
-MAX_TILE_PIXELS = 1_200_000
+MAX_TILE_PIXELS = 1_400_000
 """Bounds the network's working memory."""
 _MAX_TILE_HEIGHT = 1536
 _MIN_OVERLAP, _MAX_OVERLAP, _OVERLAP_MARGIN = 48, 256, 8
@@ -33,9 +35,10 @@ def round_up(value: ArrayLike, multiple: int) -> Floats:
     return rounded
 
 
-def _overlap_px(object_px: Floats, scale: ArrayLike) -> Floats:
+def _overlap_px(object_px: Floats, scale: ArrayLike, side: float) -> Floats:
     """Return the overlap, in the frame's pixels, that shows an object whole to one tile."""
     inside = np.clip(object_px * np.asarray(scale) + _OVERLAP_MARGIN, _MIN_OVERLAP, _MAX_OVERLAP)
+    inside = np.minimum(inside, side / 4)
     return round_up(inside / np.asarray(scale), 2 * ALIGNMENT_PX)
 
 
@@ -48,24 +51,37 @@ def _span(start: int, end: int, limit: int, scale: float, multiple: int) -> tupl
     return start, end, size
 
 
-def lay_tiles(width: int, height: int, demand: Demand, multiple: int) -> Iterator[Tile]:
-    """Yield tiles that cover the frame, top to bottom. Their sides are multiples of `multiple`."""
-    step = int(round_up(height / _SEAM_CHOICES, ALIGNMENT_PX))
+def lay_tiles(width: int, height: int, demand: Demand, contract: InputContract) -> Iterator[Tile]:
+    """Yield tiles that cover the frame, top to bottom. Each fits the network's input."""
+    widest, tallest = contract.size or (math.inf, _MAX_TILE_HEIGHT)
+    multiple = 1 if contract.size else contract.multiple
+    step = int(round_up(min(height / _SEAM_CHOICES, tallest / 4), ALIGNMENT_PX))
     seams = np.append(np.arange(0, height, step), height)
-    reach = _overlap_px(demand.object_height_px(seams), demand.scale(0, seams, width, seams)) / 2
+    reach = (
+        _overlap_px(demand.object_height_px(seams), demand.scale(0, seams, width, seams), tallest)
+        / 2
+    )
     tops, bottoms = (seams - reach).clip(min=0), (seams + reach).clip(max=height)
 
     # Entry [i, j] describes the strip from seam i down to seam j.
     upper, lower = seams[:, None], seams[None, :]
     scale = demand.scale(0, upper, width, lower)
-    overlap = _overlap_px(demand.object_width_px(upper, lower), scale)
+    overlap = _overlap_px(demand.object_width_px(upper, lower), scale, widest)
     rows = round_up((bottoms[None, :] - tops[:, None]).clip(min=1) * scale, multiple)
-    widest_px = np.maximum(MAX_TILE_PIXELS // rows // multiple * multiple / scale, 2 * overlap)
+    room = widest if contract.size else MAX_TILE_PIXELS // rows // multiple * multiple
+    widest_px = np.maximum(room / scale, 2 * overlap)
     counts = np.ceil((width - overlap) / (widest_px - overlap - ALIGNMENT_PX)).clip(min=1)
+    counts[width <= widest_px] = 1
     columns = round_up((width + (counts - 1) * overlap) / counts * scale, multiple)
+    area = rows * columns
+    if contract.size:  # a tile costs about the share of a sheet that it takes among its like
+        fitting = (widest // (columns + GUTTER_PX)).clip(1) * (tallest // (rows + GUTTER_PX)).clip(
+            1
+        )
+        area = (widest * tallest / fitting * 4 + area) / 5
     sky = demand.is_sky(upper) & demand.is_sky(lower)
-    cost = counts * (rows * columns + _TILE_COST_PIXELS) * np.where(sky, _SKY_COST, 1)
-    cost[(rows > _MAX_TILE_HEIGHT) & (lower - upper > step)] = np.inf
+    cost = counts * (area + _TILE_COST_PIXELS) * np.where(sky, _SKY_COST, 1)
+    cost[(rows > tallest) & (lower - upper > step)] = np.inf
 
     for i, j in pairwise(_cheapest_path(cost)):
         count, shared = int(counts[i, j]), int(overlap[i, j])

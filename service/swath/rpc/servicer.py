@@ -112,6 +112,6 @@ class Servicer:
         return pb.Status(
             streams_open=self._streams_open,
             frames_in_flight=engine.frames_in_flight,
-            tiles_queued=engine.tiles_queued,
+            sheets_queued=engine.sheets_queued,
             **asdict(engine.counters),
         )

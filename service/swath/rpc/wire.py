@@ -17,7 +17,7 @@ _CODES: dict[type[SwathError], grpc.StatusCode] = {
     InputError: grpc.StatusCode.INVALID_ARGUMENT,
 }
 _EDGES = ("left", "top", "right", "bottom")
-_TILE_FIELDS = ("scale", "width", "height", "sky", "min_length_px")
+_TILE_FIELDS = ("scale", "width", "height", "sky", "min_length_px", "sheet", "x", "y")
 
 
 def status_of(error: Exception) -> grpc.StatusCode:
@@ -85,6 +85,7 @@ def pack_result(result: Result) -> pb.Result:
             ground=found.ground.ravel().tolist(),
         ),
         times_ms=result.times_ms,
+        warnings=result.warnings,
     )
 
 
@@ -110,4 +111,5 @@ def unpack_result(message: pb.Result) -> Result:
         Plan(tiles, message.plan.reason or None),
         detections,
         {stage: message.times_ms[stage] for stage in (*STAGES, "total")},
+        tuple(message.warnings),
     )

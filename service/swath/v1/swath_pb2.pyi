@@ -121,7 +121,7 @@ class Options(_message.Message):
     def __init__(self, min_score: _Optional[float] = ..., gsd_m: _Optional[float] = ...) -> None: ...
 
 class Result(_message.Message):
-    __slots__ = ("width", "height", "pose", "plan", "detections", "times_ms")
+    __slots__ = ("width", "height", "pose", "plan", "detections", "times_ms", "warnings")
     class TimesMsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -135,13 +135,15 @@ class Result(_message.Message):
     PLAN_FIELD_NUMBER: _ClassVar[int]
     DETECTIONS_FIELD_NUMBER: _ClassVar[int]
     TIMES_MS_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     width: int
     height: int
     pose: Pose
     plan: Plan
     detections: Detections
     times_ms: _containers.ScalarMap[str, float]
-    def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ..., pose: _Optional[_Union[Pose, _Mapping]] = ..., plan: _Optional[_Union[Plan, _Mapping]] = ..., detections: _Optional[_Union[Detections, _Mapping]] = ..., times_ms: _Optional[_Mapping[str, float]] = ...) -> None: ...
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ..., pose: _Optional[_Union[Pose, _Mapping]] = ..., plan: _Optional[_Union[Plan, _Mapping]] = ..., detections: _Optional[_Union[Detections, _Mapping]] = ..., times_ms: _Optional[_Mapping[str, float]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Detections(_message.Message):
     __slots__ = ("boxes", "scores", "class_ids", "class_names", "ground")
@@ -166,7 +168,7 @@ class Plan(_message.Message):
     def __init__(self, tiles: _Optional[_Iterable[_Union[Tile, _Mapping]]] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class Tile(_message.Message):
-    __slots__ = ("left", "top", "right", "bottom", "scale", "width", "height", "sky", "min_length_px")
+    __slots__ = ("left", "top", "right", "bottom", "scale", "width", "height", "sky", "min_length_px", "sheet", "x", "y")
     LEFT_FIELD_NUMBER: _ClassVar[int]
     TOP_FIELD_NUMBER: _ClassVar[int]
     RIGHT_FIELD_NUMBER: _ClassVar[int]
@@ -176,6 +178,9 @@ class Tile(_message.Message):
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
     SKY_FIELD_NUMBER: _ClassVar[int]
     MIN_LENGTH_PX_FIELD_NUMBER: _ClassVar[int]
+    SHEET_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
     left: int
     top: int
     right: int
@@ -185,7 +190,10 @@ class Tile(_message.Message):
     height: int
     sky: bool
     min_length_px: float
-    def __init__(self, left: _Optional[int] = ..., top: _Optional[int] = ..., right: _Optional[int] = ..., bottom: _Optional[int] = ..., scale: _Optional[float] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., sky: _Optional[bool] = ..., min_length_px: _Optional[float] = ...) -> None: ...
+    sheet: int
+    x: int
+    y: int
+    def __init__(self, left: _Optional[int] = ..., top: _Optional[int] = ..., right: _Optional[int] = ..., bottom: _Optional[int] = ..., scale: _Optional[float] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., sky: _Optional[bool] = ..., min_length_px: _Optional[float] = ..., sheet: _Optional[int] = ..., x: _Optional[int] = ..., y: _Optional[int] = ...) -> None: ...
 
 class GetModelRequest(_message.Message):
     __slots__ = ()
@@ -206,19 +214,19 @@ class GetStatusRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class Status(_message.Message):
-    __slots__ = ("streams_open", "frames_in_flight", "tiles_queued", "frames_done", "tiles_run", "batches_run", "shared_batches")
+    __slots__ = ("streams_open", "frames_in_flight", "sheets_queued", "frames_done", "sheets_run", "batches_run", "shared_batches")
     STREAMS_OPEN_FIELD_NUMBER: _ClassVar[int]
     FRAMES_IN_FLIGHT_FIELD_NUMBER: _ClassVar[int]
-    TILES_QUEUED_FIELD_NUMBER: _ClassVar[int]
+    SHEETS_QUEUED_FIELD_NUMBER: _ClassVar[int]
     FRAMES_DONE_FIELD_NUMBER: _ClassVar[int]
-    TILES_RUN_FIELD_NUMBER: _ClassVar[int]
+    SHEETS_RUN_FIELD_NUMBER: _ClassVar[int]
     BATCHES_RUN_FIELD_NUMBER: _ClassVar[int]
     SHARED_BATCHES_FIELD_NUMBER: _ClassVar[int]
     streams_open: int
     frames_in_flight: int
-    tiles_queued: int
+    sheets_queued: int
     frames_done: int
-    tiles_run: int
+    sheets_run: int
     batches_run: int
     shared_batches: int
-    def __init__(self, streams_open: _Optional[int] = ..., frames_in_flight: _Optional[int] = ..., tiles_queued: _Optional[int] = ..., frames_done: _Optional[int] = ..., tiles_run: _Optional[int] = ..., batches_run: _Optional[int] = ..., shared_batches: _Optional[int] = ...) -> None: ...
+    def __init__(self, streams_open: _Optional[int] = ..., frames_in_flight: _Optional[int] = ..., sheets_queued: _Optional[int] = ..., frames_done: _Optional[int] = ..., sheets_run: _Optional[int] = ..., batches_run: _Optional[int] = ..., shared_batches: _Optional[int] = ...) -> None: ...

@@ -1,0 +1,103 @@
+"""Times each GPU backend through gRPC, beside supervision's slicer with the same model and GPU."""
+
+import argparse
+import sys
+import time
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
+
+import numpy as np
+import simplejpeg
+from contenders import SupervisionSwathModel
+from workload import MIX, mixed_frames
+
+import swath
+from swath.demo.flight import render_flight
+from swath.errors import ServerError
+from swath.rpc.process import server_process
+
+STREAMS = 8
+
+
+def rendered_frames():
+    frames = []
+    for (altitude, pitch), count in MIX.items():
+        frame = next(render_flight(swath.Pose(altitude_m=altitude, pitch_deg=pitch)))
+        frames += [(simplejpeg.encode_jpeg(frame.image, 92, "RGB", "420"), frame.pose)] * count
+    return frames
+
+
+def paced(frames, seconds, interval_s=0.0):
+    """Yield frames for so long, each stamped with the time at which it was due."""
+    start = time.perf_counter()
+    for number, (jpeg, pose) in enumerate(cycle(frames)):
+        due = start + number * interval_s
+        time.sleep(max(0, due - time.perf_counter()))
+        yield swath.Frame(jpeg, pose, capture_time_s=due)
+        if time.perf_counter() - start > seconds:
+            return
+
+
+def latencies_ms(address, frames):
+    times = []
+    with swath.Client(address) as client:
+        for answer in client.stream(frames):
+            if answer.error or answer.result.warnings:
+                sys.exit(
+                    f"a frame did not take the device path: {answer.error or answer.result.warnings}"
+                )
+            times.append((time.perf_counter() - answer.frame.capture_time_s) * 1000)
+    return times
+
+
+def time_server(address, frames, seconds):
+    """Return the rate of many streams and of one, and the p99 of one at 30 frames/s."""
+    latencies_ms(address, (swath.Frame(*frame, capture_time_s=0) for frame in frames))  # warm-up
+    rates = []
+    for streams in (STREAMS, 1):
+        start = time.perf_counter()
+        with ThreadPoolExecutor(streams) as pool:
+            runs = pool.map(lambda _: latencies_ms(address, paced(frames, seconds)), range(streams))
+            rates.append(sum(map(len, runs)) / (time.perf_counter() - start))
+    return *rates, np.percentile(latencies_ms(address, paced(frames, seconds, 1 / 30)), 99)
+
+
+def time_supervision(backend, device, frames):
+    slicer = SupervisionSwathModel(backend, device)
+    warnings.simplefilter("ignore")
+    slicer.run(frames[:1])
+    start = time.perf_counter()
+    return len(slicer.run(frames)) / (time.perf_counter() - start)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("inputs", nargs="*", help="3840x2160 JPEGs; rendered frames by default")
+    parser.add_argument("--device", default="cuda")
+    parser.add_argument("--backends", nargs="+", default=["tensorrt", "onnxruntime", "torch"])
+    parser.add_argument("--seconds", type=float, default=8)
+    options = parser.parse_args()
+    frames = mixed_frames(options.inputs) if options.inputs else rendered_frames()
+    print(f"{'real' if options.inputs else 'rendered'} 4K JPEG frames at CODrone's mix of poses")
+    measured = 0
+    for backend in options.backends:
+        try:
+            with server_process("--backend", backend, "--device", options.device) as server:
+                description = swath.Client(server.address).backend
+                many, one, p99 = time_server(server.address, frames, options.seconds)
+        except ServerError as error:
+            print(f"{backend}: not measured: {error}")
+            continue
+        peer = time_supervision(backend, options.device, frames)
+        print(
+            f"{description}: {many:.1f} frames/s in {STREAMS} streams, {one:.1f} in one; "
+            f"p99 {p99:.1f} ms at 30 frames/s; supervision {peer:.1f} frames/s, "
+            f"so one stream is {one / peer:.1f}x"
+        )
+        measured += 1
+    sys.exit(0 if measured else "no backend could run")
+
+
+if __name__ == "__main__":
+    main()
