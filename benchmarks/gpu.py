@@ -44,9 +44,7 @@ def latencies_ms(address, frames):
     with swath.Client(address) as client:
         for answer in client.stream(frames):
             if answer.error or answer.result.warnings:
-                sys.exit(
-                    f"a frame did not take the device path: {answer.error or answer.result.warnings}"
-                )
+                sys.exit(f"a frame left the device path: {answer.error or answer.result.warnings}")
             times.append((time.perf_counter() - answer.frame.capture_time_s) * 1000)
     return times
 

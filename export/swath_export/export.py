@@ -48,7 +48,7 @@ class Request:
         if self.precision == "int8" and not self.images:
             raise InputError("int8 is calibrated on your own images; give them with --images")
         if self.data and (self.source.suffix == ".onnx" or self.out.suffix == ".engine"):
-            raise InputError("--data scores a checkpoint that is exported to ONNX")
+            raise InputError("--data needs a checkpoint's recipe, and an ONNX file to score")
 
 
 def _exactly(model: Model) -> Backend[Any]:
@@ -100,7 +100,7 @@ def export(request: Request, say: Callable[[str], None]) -> Model:
     precision = request.precision
     if request.out.suffix == ".engine":
         result, content = _engine(model, request.device)
-        precision = "int8" if b"DequantizeLinear" in model.graph else "fp16"
+        precision = "int8" if model.is_quantised else "fp16"
     else:
         result, content = _exactly(model), model.to_bytes()
     tiles = sample_tiles(request.images, result.card, _PARITY_TILES, seed=1)

@@ -2,6 +2,7 @@
 
 import csv
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from swath_models.labels import Labels, read_labels
 from swath_models.recipe import ANY, IGNORE, Recipe
 
 ANY_ID, IGNORE_ID = -1, -2
+_SPLITS = ("train", "val", "test")
 _COLUMNS = ("image", "label", "format", "split", "width", "height")
 
 
@@ -45,11 +47,22 @@ def _sample(path: Path, source_name: str, labels: Labels, recipe: Recipe) -> Sam
 def _index_rows(index: Path) -> list[dict[str, str]]:
     if not index.is_file():
         raise InputError(f"{index}: no such file; a data set lists its images there")
-    with index.open(encoding="utf-8-sig", newline="") as file:
-        reader = csv.DictReader(file, delimiter="\t", restval="")
-        if missing := [name for name in _COLUMNS if name not in (reader.fieldnames or ())]:
-            raise InputError(f"{index}: the tab-separated header lacks {', '.join(missing)}")
-        return [row for row in reader if row["image"]]
+    # A stray byte can only spoil a name, and then the file of that name is reported as missing.
+    with index.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        lines = [[cell.strip() for cell in line] for line in csv.reader(file, delimiter="\t")]
+    header, *body = [line for line in lines if any(line)] or [[]]
+    header = [name.lower() for name in header]
+    if missing := [name for name in _COLUMNS if name not in header]:
+        raise InputError(f"{index}: the first row, split at tabs, lacks {', '.join(missing)}")
+    rows = [dict(zip_longest(header, line, fillvalue="")) for line in body]
+    for row in rows:
+        row["split"], row["format"] = row["split"].lower(), row["format"].lower()
+        if not row["image"] or row["split"] not in _SPLITS:
+            raise InputError(
+                f"{index}: each row needs an image and a split of {', '.join(_SPLITS)}, "
+                f"not {row['image']!r} and {row['split']!r}"
+            )
+    return rows
 
 
 def read_split(root: Path, split: str, recipe: Recipe) -> list[Sample]:

@@ -1,5 +1,6 @@
 """Label files, read into one type."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,12 +37,16 @@ def _numbers(fields: list[str], count: int) -> Floats:
     return values
 
 
+def _class_number(field: str) -> str:
+    return f"{float(field):g}"
+
+
 def _dota(fields: list[str], size: Size) -> Row:
     return fields[8], from_corners(_numbers(fields, 8))
 
 
 def _yolo_obb(fields: list[str], size: Size) -> Row:
-    return fields[0], from_corners(_numbers(fields[1:], 8).reshape(4, 2) * size)
+    return _class_number(fields[0]), from_corners(_numbers(fields[1:], 8).reshape(4, 2) * size)
 
 
 def _yolo_obb_pixels(fields: list[str], size: Size) -> Row:
@@ -49,11 +54,11 @@ def _yolo_obb_pixels(fields: list[str], size: Size) -> Row:
 
 
 def _yolo(fields: list[str], size: Size) -> Row:
-    return fields[0], canonical([*_numbers(fields[1:], 4) * (*size, *size), 0])
+    return _class_number(fields[0]), canonical([*_numbers(fields[1:], 4) * (*size, *size), 0])
 
 
 def _visdrone(fields: list[str], size: Size) -> Row:
-    return fields[5], _upright(*_numbers(fields, 4))
+    return _class_number(fields[5]), _upright(*_numbers(fields, 4))
 
 
 _LINE_FORMATS: dict[str, Callable[[list[str], Size], Row]] = {
@@ -69,8 +74,8 @@ _UPRIGHT_FORMATS = ("yolo-txt", "visdrone-txt", "voc-xml")
 
 def _text_rows(path: Path, format_name: str, size: Size) -> Iterator[Row]:
     for number, line in enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1):
-        fields = line.replace(",", " ").split()
-        if not fields or (format_name == "dota-txt" and ":" in fields[0]):  # such as `gsd:0.1`
+        fields = re.split(r"\s*[,;]\s*|\s+", line.replace('"', "").strip())
+        if not any(fields) or (format_name == "dota-txt" and ":" in fields[0]):  # such as `gsd:0.1`
             continue
         try:
             yield _LINE_FORMATS[format_name](fields, size)

@@ -9,7 +9,7 @@ from swath.backends.choose import gpu_present, load_backend
 from swath.errors import BackendError, ModelError
 from swath.geometry.overlap import rotated_iou
 from swath.model.card import METADATA_KEY
-from swath.model.file import DEFAULT_MODEL, read_model
+from swath.model.file import DEFAULT_MODEL, FLOAT_MODEL, read_model
 
 
 def test_the_backends_find_the_same_boxes(frame):
@@ -93,7 +93,7 @@ def test_a_bad_model_file_is_refused_with_its_cause(tmp_path, card):
 
 def test_the_shipped_model_is_small_standard_and_credited(card):
     model = onnx.load(DEFAULT_MODEL)
-    assert DEFAULT_MODEL.stat().st_size <= 10_000_000
+    assert DEFAULT_MODEL.stat().st_size + FLOAT_MODEL.stat().st_size <= 10_000_000
     assert {node.domain for node in model.graph.node} == {""}
     assert model.graph.input[0].type.tensor_type.elem_type == onnx.TensorProto.UINT8
     assert card.training_data

@@ -209,6 +209,11 @@ def test_waiting_files_are_decoded_together_and_a_bad_one_alone_fails(device, mo
     assert outcomes == {32: 32, 48: 48, 0: None}
 
 
+def test_a_device_takes_the_default_model_in_floats(car_park):
+    with swath.Detector(backend="torch", device="cpu") as detector:
+        assert len(detector.detect(car_park).detections) > 10
+
+
 def test_shared_memory_gets_small_batches():
     model = read_model(FLOAT_MODEL)
     assert [shape[0] for shape in input_shapes(model, shares_memory=True)] == [1, 2]

@@ -138,6 +138,17 @@ def test_a_bad_label_line_is_named(data, tmp_path):
         read_split(tmp_path, "train", read_recipe(data / "recipe.yaml"))
 
 
+def test_an_index_as_a_spreadsheet_saves_it_reads_the_same(data, tmp_path):
+    shutil.copytree(data, tmp_path, dirs_exist_ok=True)
+    recipe, text = read_recipe(data / "recipe.yaml"), (data / "index.tsv").read_text()
+    saved = text.replace("image", "Image ").replace("train", "Train").replace("\n", "\r\n\t\t\r\n")
+    (tmp_path / "index.tsv").write_bytes(saved.encode("utf-8-sig"))
+    assert len(read_split(tmp_path, "train", recipe)) == 6
+    (tmp_path / "index.tsv").write_text(text.replace("train", "trian", 1))
+    with pytest.raises(swath.InputError, match=r"'red/1\.png' and 'trian'"):
+        read_split(tmp_path, "train", recipe)
+
+
 def test_the_real_train_split_holds_no_validation_image(aerial):
     used = {sample.path for sample in read_split(aerial, "train", read_recipe(DEFAULT_RECIPE))}
     held_out = {aerial / line for line in (aerial / "splits/val.txt").read_text().splitlines()}

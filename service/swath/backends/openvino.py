@@ -21,9 +21,7 @@ class OpenVinoNetwork:
             options["INFERENCE_PRECISION_HINT"] = "f32"
         compiled = core.compile_model(core.read_model(model.graph), "CPU", options)
         precision = compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
-        self.description = (
-            f"openvino (CPU, {'int8' if b'DequantizeLinear' in model.graph else precision})"
-        )
+        self.description = f"openvino (CPU, {'int8' if model.is_quantised else precision})"
         self._request = compiled.create_infer_request()
 
     def run(self, batch: Pixels) -> Maps:

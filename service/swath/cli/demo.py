@@ -68,7 +68,7 @@ def demo(
     check_picture_path(out, source)
     say("reading the input" if source else "rendering a flight; these are not real images")
     flight, kind = _flight(source, flags.pose_from(context), frames)
-    say("starting a server; the first start also compiles the merge")
+    say("starting a server")
     with server_process() as server, Client(server.address) as client:
         backend = client.backend
         client.detect(flight[0].image, flight[0].pose)  # the first frame of a shape is slower

@@ -66,6 +66,9 @@ def cut_sheets(atlas: Atlas, sheets: tuple[Sheet, ...]) -> Tensor:
     """Return the (sheets, height, width, 3) uint8 pixels of sheets that have one size."""
     source, device = atlas.pixels, atlas.pixels.device
     owners, table = _lookup(sheets, atlas.tops, (source.shape[3], source.shape[2]), device)
+    if source.is_cuda:  # another thread may drop them from the cache while this stream reads them
+        for shared in (owners, table):
+            shared.record_stream(torch.cuda.current_stream())
     count, height, width = owners.shape
     x, y = (torch.arange(side, device=device) + 0.5 for side in (width, height))
     gain, offset, low, high = table

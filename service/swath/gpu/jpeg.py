@@ -41,7 +41,7 @@ class JpegDecoder:
                 decoded = decode_jpeg(contents, ImageReadMode.RGB, self._device.torch)
             for request, planes in zip(requests, decoded, strict=True):
                 request.outcome = planes
-        except (ImportError, RuntimeError, AttributeError) as error:
+        except Exception as error:  # torchvision or its nvJPEG may also be missing or broken
             if len(requests) == 1:
                 requests[0].outcome = str(error).partition("\n")[0]
             else:  # one bad file fails the whole call

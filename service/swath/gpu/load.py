@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from swath.gpu.backend import DeviceBackend, DeviceNetwork, Shape
 from swath.gpu.device import Device
-from swath.model.file import Model
+from swath.model.file import DEFAULT_MODEL, FLOAT_MODEL, Model, read_model
 from swath.model.surgery import is_float32, to_half
 
 SHEET_SIZE = (2048, 640)
@@ -32,6 +32,8 @@ def in_half(model: Model) -> Model:
 
 def load_on_device(name: str, model: Model, device_name: str) -> DeviceBackend:
     device = Device(device_name)
+    if model.path == DEFAULT_MODEL:
+        model = read_model(FLOAT_MODEL).with_card(target_gsd_m=model.card.target_gsd_m)
     model = in_half(model) if device.is_cuda else model
     shapes = input_shapes(model, device.shares_memory)
     network: DeviceNetwork

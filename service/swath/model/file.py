@@ -11,8 +11,9 @@ from swath.errors import ModelError
 from swath.model.card import METADATA_KEY, Card, parse_card
 from swath.model.foreign import Hints, adopt
 
-DEFAULT_MODEL = Path(__file__).parent / "swath-vehicles.onnx"
-FLOAT_MODEL = DEFAULT_MODEL
+FLOAT_MODEL = Path(__file__).parent / "swath-vehicles.onnx"
+DEFAULT_MODEL = FLOAT_MODEL.with_suffix(".int8.onnx")
+"""The same network in int8, which is faster on a CPU. A GPU takes `FLOAT_MODEL` in its place."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,10 @@ class Model:
 
     def with_card(self, **changes: object) -> "Model":
         return replace(self, card=self.card.model_copy(update=changes))
+
+    @property
+    def is_quantised(self) -> bool:
+        return b"DequantizeLinear" in self.graph
 
     def proto(self) -> onnx.ModelProto:
         return onnx.load_model_from_string(self.graph)

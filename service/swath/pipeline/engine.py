@@ -1,5 +1,6 @@
 """The threads that carry frames: decoders, one for the network, and one that merges."""
 
+import logging
 import os
 import threading
 import time
@@ -35,6 +36,8 @@ _PIXELS_A_DECODER = 6_000_000
 """Frames decoded at full size are limited by the network, so fewer of them are held at once."""
 _PART_SCORE = 0.25
 """Boxes down to this score enter the merge, where a weak part may complete a strong one."""
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -108,8 +111,11 @@ class Engine:
         try:
             if not job.future.done():
                 stage(job)
+        except SwathError as error:
+            job.settle(named(error, job.image))
         except Exception as error:
-            job.settle(named(error, job.image) if isinstance(error, SwathError) else error)
+            _log.exception("a frame failed")
+            job.settle(named(SwathError(f"{type(error).__name__}: {error}"), job.image))
 
     def _prepare(self, job: Job) -> None:
         with job.timing("decode"):

@@ -1,5 +1,7 @@
 """Loads a model and returns an engine that is ready for its first frame."""
 
+import logging
+import threading
 from os import PathLike
 
 import numpy as np
@@ -31,5 +33,10 @@ def start_engine(
         raise ModelError(f"{model.path}: {error}") from error
     # A blank frame has no boxes, so it does not load the compiled merge.
     one = Candidates(np.array([[16.0, 16, 8, 4, 0]]), np.ones(1), np.zeros(1, np.int64))
-    merge([one], [Tile((0, 0, 32, 32), 1.0, 32, 32)], (32, 32))
+    notice = threading.Timer(2, logging.getLogger(__name__).info, ["compiling the merge, once"])
+    notice.start()
+    try:
+        merge([one], [Tile((0, 0, 32, 32), 1.0, 32, 32)], (32, 32))
+    finally:
+        notice.cancel()
     return engine

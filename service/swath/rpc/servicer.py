@@ -1,7 +1,6 @@
 """The calls of `swath.v1.Swath`."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator
 from dataclasses import asdict
 from typing import Any, TypeAlias
@@ -18,19 +17,10 @@ from swath.v1 import swath_pb2 as pb
 
 Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
 
-_log = logging.getLogger(__name__)
-
 
 def _echo(frame: pb.Frame) -> dict[str, Any]:
     timed = frame.HasField("capture_time_s")
     return {"id": frame.id, "capture_time_s": frame.capture_time_s if timed else None}
-
-
-def _failure(error: Exception) -> tuple[grpc.StatusCode, str]:
-    if isinstance(error, SwathError):
-        return wire.status_of(error), str(error)
-    _log.error("a frame failed", exc_info=error)
-    return grpc.StatusCode.INTERNAL, f"{type(error).__name__}: {error}"
 
 
 class Servicer:
@@ -62,15 +52,15 @@ class Servicer:
             unpacked = [wire.unpack_frame(request)]
             del request  # it holds a second copy of the image
             return pb.StreamResponse(**echo, result=await self._detect(unpacked))
-        except Exception as error:
-            status, message = _failure(error)
-            return pb.StreamResponse(**echo, error=pb.Error(code=status.value[0], message=message))
+        except SwathError as error:
+            failure = pb.Error(code=wire.status_of(error).value[0], message=str(error))
+            return pb.StreamResponse(**echo, error=failure)
 
     async def Detect(self, request: pb.DetectRequest, context: Context) -> pb.DetectResponse:
         try:
             result = await self._detect([wire.unpack_frame(request)])
-        except Exception as error:
-            await context.abort(*_failure(error))
+        except SwathError as error:
+            await context.abort(wire.status_of(error), str(error))
         return pb.DetectResponse(**_echo(request.frame), result=result)
 
     async def Stream(self, requests: AsyncIterator[pb.StreamRequest], context: Context) -> None:
