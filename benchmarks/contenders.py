@@ -103,9 +103,10 @@ class SupervisionYolo(Supervision):
 class SupervisionSwathModel(Supervision):
     """The slicer round swath's network, backend, decoding and per-tile suppression."""
 
-    def __init__(self, backend="auto", device="cpu"):
+    def __init__(self, backend="auto", device="cpu", min_score=None):
         super().__init__(cv2.IMREAD_COLOR_RGB)
         model = read_model().with_card(input=InputContract(size=(TILE, TILE), batch=1))
+        model = model.with_card(min_score=min_score or model.card.min_score)
         self.backend = load_backend(backend, model, device)
 
     def infer(self, tile):
