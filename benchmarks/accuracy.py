@@ -11,6 +11,8 @@ from pathlib import Path
 import numpy as np
 import torch
 from contenders import SupervisionSwathModel
+from swath_models.dataset import IGNORE_ID, read_split
+from swath_models.scoring import SCORING_MIN_SCORE, average_precision, match
 
 import swath
 from swath.backends.host import HostBackend
@@ -22,9 +24,7 @@ from swath.gpu.load import in_half
 from swath.gpu.torch_network import TorchNetwork
 from swath.model.file import FLOAT_MODEL, read_model
 from swath.pipeline.engine import Engine
-from swath_models.dataset import IGNORE_ID, read_split
 from swath_models.recipe import DEFAULT_RECIPE, read_recipe
-from swath_models.scoring import SCORING_MIN_SCORE, average_precision, match
 
 NADIR_POSES = {"songdo": (128, 72), "drashti-4k": (66.25, 63)}
 """Altitude and field of view of the oriented 4K frames."""

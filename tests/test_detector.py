@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from swath_models.dataset import IGNORE_ID, read_split
+from swath_models.scoring import SCORING_MIN_SCORE, average_precision, match
 
 import swath
 from swath.geometry.overlap import rotated_iou
-from swath_models.dataset import IGNORE_ID, read_split
 from swath_models.recipe import DEFAULT_RECIPE, read_recipe
-from swath_models.scoring import SCORING_MIN_SCORE, average_precision, match
 
 POSES = {"songdo": (128, 72), "drashti-4k": (66.25, 63)}
 """Altitude and field of view of the oriented 4K frames, which all look straight down."""

@@ -1,26 +1,33 @@
 """`swath export`: convert, check against the source, and only then write."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from swath.backends.base import Backend
 from swath.backends.host import HostBackend
-from swath.backends.openvino import OpenVinoNetwork
+from swath.backends.openvino import OpenVinoNetwork, compile_for_cpu
 from swath.errors import InputError
-from swath.model.file import Model, read_model
+from swath.model.card import CLASSIFIER_KEY, Provenance
+from swath.model.file import Model, read_model, with_metadata
 from swath.model.foreign import Hints
 from swath.model.surgery import is_float32, to_half
-from swath_export.parity import TOLERANCES, check_parity
+from swath_export.parity import TOLERANCES, check_parity, check_probabilities
 from swath_export.quantise import quantise
 from swath_export.samples import sample_tiles
 
 if TYPE_CHECKING:
+    from swath_export.from_checkpoint import TrainedClassifier
     from swath_models.recipe import Recipe
 
 _CALIBRATION_TILES, _PARITY_TILES = 96, 24
+
+Say = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -55,17 +62,6 @@ def _exactly(model: Model) -> Backend[Any]:
     return HostBackend(OpenVinoNetwork(model, exact=True), model.card)
 
 
-def _read_source(request: Request) -> tuple[Model, Backend[Any], "Recipe | None"]:
-    if request.source.suffix == ".onnx":
-        model = read_model(request.source, request.hints)
-        return model, _exactly(model), None
-    from swath_export.from_checkpoint import TrainedNetwork
-
-    network = TrainedNetwork(request.source)
-    model = network.to_model()
-    return model, HostBackend(network, model.card), network.recipe
-
-
 def _in_precision(model: Model, request: Request) -> Model:
     if request.precision == "fp32":
         return model
@@ -77,7 +73,7 @@ def _in_precision(model: Model, request: Request) -> Model:
         )
     model = model.with_card(accuracy={})  # it was measured in another precision
     if request.precision == "int8":
-        tiles = sample_tiles(request.images, model.card, _CALIBRATION_TILES, seed=0)
+        tiles = sample_tiles(request.images, model.card.input.size, _CALIBRATION_TILES, seed=0)
         return quantise(
             model, tiles, for_gpu=request.device != "cpu" or request.out.suffix == ".engine"
         )
@@ -92,29 +88,64 @@ def _engine(model: Model, device: str) -> tuple[Backend[Any], bytes]:
     return backend, bytes(memoryview(backend.network.engine.serialize()))
 
 
-def export(request: Request, say: Callable[[str], None]) -> Model:
-    """Write `request.out` atomically, and return the model that it holds."""
-    model, source, recipe = _read_source(request)
+@contextmanager
+def _draft(out: Path, content: bytes) -> Iterator[Path]:
+    """Yield a file of this content, which becomes `out` if nothing goes wrong."""
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out.parent) as folder:
+        (draft := Path(folder, out.name)).write_bytes(content)
+        yield draft
+        draft.replace(out)
+
+
+def _export_detector(
+    request: Request, model: Model, source: Backend[Any], recipe: "Recipe | None", say: Say
+) -> Provenance:
     model = _in_precision(model, request)
-    model = model.with_card(target_gsd_m=request.gsd_m or model.card.target_gsd_m)
+    model = replace(model, card=model.card.at_gsd(request.gsd_m))
     precision = request.precision
     if request.out.suffix == ".engine":
         result, content = _engine(model, request.device)
         precision = "int8" if model.is_quantised else "fp16"
     else:
         result, content = _exactly(model), model.to_bytes()
-    tiles = sample_tiles(request.images, result.card, _PARITY_TILES, seed=1)
+    tiles = sample_tiles(request.images, result.card.input.size, _PARITY_TILES, seed=1)
     say(f"parity: {check_parity(source, result, tiles, precision)}")
-
-    request.out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=request.out.parent) as folder:
-        draft = Path(folder, request.out.name)
-        draft.write_bytes(content)
+    with _draft(request.out, content) as draft:
         if request.data and recipe:
-            from swath_models.scoring import score_sources
+            from swath_export.measured import measured_detector
 
             say("scoring the validation split")
-            model = model.with_card(accuracy=score_sources(draft, request.data, recipe))
+            model = replace(model, card=measured_detector(draft, request.data, recipe))
             draft.write_bytes(model.to_bytes())
-        draft.replace(request.out)
-    return model
+    return model.card
+
+
+def _export_classifier(request: Request, trained: "TrainedClassifier", say: Say) -> Provenance:
+    if request.precision != "fp32" or request.out.suffix != ".onnx":
+        raise InputError("a classifier is exported to ONNX in fp32")
+    proto, card = trained.to_proto(), trained.card
+    crops = np.stack(sample_tiles(request.images, (card.side, card.side), _PARITY_TILES, seed=1))
+    run, _ = compile_for_cpu(proto.SerializeToString(), exact=True)
+    say(f"parity: {check_probabilities(trained.run(crops), run(crops))}")
+    with _draft(request.out, with_metadata(proto, CLASSIFIER_KEY, card)) as draft:
+        if request.data:
+            from swath_export.measured import measured_classifier
+
+            card = measured_classifier(draft, request.data, trained.recipe)
+            draft.write_bytes(with_metadata(proto, CLASSIFIER_KEY, card))
+    return card
+
+
+def export(request: Request, say: Say) -> Provenance:
+    """Write `request.out` atomically, and return the card that it holds."""
+    if request.source.suffix == ".onnx":
+        model = read_model(request.source, request.hints)
+        return _export_detector(request, model, _exactly(model), None, say)
+    from swath_export.from_checkpoint import TrainedDetector, read_trained
+
+    trained = read_trained(request.source)
+    if not isinstance(trained, TrainedDetector):
+        return _export_classifier(request, trained, say)
+    model = trained.to_model()
+    return _export_detector(request, model, HostBackend(trained, model.card), trained.recipe, say)

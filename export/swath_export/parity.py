@@ -10,7 +10,7 @@ from swath.errors import ModelError
 from swath.geometry.overlap import rotated_iou
 from swath.imaging.decode import Pixels, open_image
 from swath.merging.nms import rotated_nms
-from swath.model.candidates import Candidates, decode_cells, least_value
+from swath.model.candidates import Candidates, Maps, decode_cells, least_value
 
 
 class Tolerance(NamedTuple):
@@ -72,4 +72,13 @@ def check_parity(
         raise ModelError(
             f"nothing written: only {verdict}, and {precision} needs {limit.share:.0%}"
         )
+    return verdict
+
+
+def check_probabilities(source: Maps, export: Maps) -> str:
+    """Compare a classifier's outputs. Return what was found, or raise if they disagree."""
+    gap = float(np.abs(source - export).max())
+    verdict = f"probabilities on {len(source)} crops differ by at most {gap:.1g}"
+    if not gap <= TOLERANCES["fp32"].score:
+        raise ModelError(f"nothing written: {verdict}")
     return verdict

@@ -8,7 +8,6 @@ import numpy as np
 from swath.demo.flight import render_flight
 from swath.imaging.cut import cut_sheet
 from swath.imaging.decode import Pixels, read_pixels
-from swath.model.card import Card
 from swath.planning.plan import Tile
 from swath.pose import Pose
 from swath.sources.files import list_images
@@ -17,13 +16,15 @@ _SIZE = (512, 512)
 _SCALES = (1.0, 0.5, 0.7, 0.35)
 
 
-def sample_tiles(inputs: Sequence[str], card: Card, count: int, seed: int) -> list[Pixels]:
+def sample_tiles(
+    inputs: Sequence[str], size: tuple[int, int] | None, count: int, seed: int
+) -> list[Pixels]:
     """Cut tiles, at the scales that plans use, from the images or else from a rendered flight."""
     rng = np.random.default_rng(seed)
     paths = list_images(inputs).paths
     chosen = [paths[i] for i in rng.permutation(len(paths))[:count]]
     images = map(read_pixels, chosen or [next(render_flight(Pose())).image])
-    width, height = card.input.size or _SIZE
+    width, height = size or _SIZE
     scales, tiles = cycle(_SCALES), []
     for pixels in images:
         for scale in islice(scales, -(-count // max(len(chosen), 1))):

@@ -1,25 +1,20 @@
 """Checkpoints: tensors and plain values only, so that loading one runs no code."""
 
+import json
 import pickle
 from pathlib import Path
 from typing import Any
 
 import torch
-from pydantic import ValidationError
 
 from swath.errors import InputError
-from swath.model.card import describe
-from swath_models.network import Network
-from swath_models.recipe import Recipe
+from swath_models.recipe import ClassifierRecipe, Recipe, Schedule, parse_recipe
 
 FORMAT_VERSION = 1
+CHECKPOINT_NAME = "checkpoint.pt"
 
 
-def build_network(recipe: Recipe, *, pretrained: bool) -> Network:
-    return Network(recipe.backbone, recipe.width, len(recipe.card.classes), pretrained=pretrained)
-
-
-def save_checkpoint(path: Path, recipe: Recipe, **state: Any) -> None:
+def save_checkpoint(path: Path, recipe: Schedule, **state: Any) -> None:
     """Write atomically, so that a kill leaves the previous checkpoint whole."""
     partial = path.with_suffix(".partial")
     torch.save(
@@ -28,14 +23,11 @@ def save_checkpoint(path: Path, recipe: Recipe, **state: Any) -> None:
     partial.replace(path)
 
 
-def load_checkpoint(path: Path) -> tuple[Recipe, dict[str, Any]]:
+def load_checkpoint(path: Path) -> tuple[Recipe | ClassifierRecipe, dict[str, Any]]:
     try:
         state = torch.load(path, map_location="cpu", weights_only=True)
     except (pickle.UnpicklingError, RuntimeError, EOFError, KeyError, IndexError) as error:
         raise InputError(f"{path}: not a checkpoint written by `swath train`") from error
     if not isinstance(state, dict) or state.get("format_version") != FORMAT_VERSION:
         raise InputError(f"{path}: not a swath checkpoint of format {FORMAT_VERSION}")
-    try:
-        return Recipe.model_validate_json(state["recipe"]), state
-    except ValidationError as error:
-        raise InputError(f"{path}: its recipe is invalid: {describe(error)}") from error
+    return parse_recipe(json.loads(state["recipe"]), path), state

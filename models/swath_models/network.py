@@ -1,10 +1,14 @@
 """The detector: a timm backbone, a top-down feature pyramid and one dense head."""
 
+from functools import reduce
+
+import numpy as np
 import timm
 import torch
 from torch import Tensor, nn
 
 from swath.model import layout
+from swath_models.recipe import Recipe
 
 INPUT_MULTIPLE = 32
 """The backbone's largest stride; the input's sides are multiples of it."""
@@ -15,14 +19,35 @@ def _conv(inputs: int, outputs: int, kernel: int) -> nn.Sequential:
     return nn.Sequential(conv, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
-class Network(nn.Module):
-    """Maps uint8 RGB images (B, H, W, 3) to the maps that `swath.model.layout` describes."""
+class Normalise(nn.Module):
+    """From uint8 (B, H, W, 3) to the floats that ImageNet backbones were trained on."""
 
     mean: Tensor
     gain: Tensor
 
-    def __init__(self, backbone: str, width: int, classes: int, *, pretrained: bool) -> None:
+    def __init__(self) -> None:
         super().__init__()
+        for name, values in {
+            "mean": torch.tensor([123.675, 116.28, 103.53]),
+            "gain": 1 / torch.tensor([58.395, 57.12, 57.375]),
+        }.items():
+            self.register_buffer(name, values.view(1, 3, 1, 1), persistent=False)
+
+    def forward(self, images: Tensor) -> Tensor:
+        return (images.float().permute(0, 3, 1, 2) - self.mean) * self.gain
+
+
+class Network(nn.Module):
+    """Maps uint8 RGB images (B, H, W, 3) to a box and a logit for each learnt class, by cell.
+
+    The channels are those of `swath.model.layout`, whose score `Reporter` fills in.
+    """
+
+    def __init__(self, recipe: Recipe, *, pretrained: bool) -> None:
+        super().__init__()
+        backbone, width = recipe.backbone, recipe.width
+        self.normalise = Normalise()
+        self.enlarge = nn.Identity() if recipe.enlarge == 1 else nn.Upsample(None, 2.0, "bilinear")
         self.backbone = timm.create_model(
             backbone, pretrained=pretrained, features_only=True, out_indices=(2, 3, 4)
         )
@@ -40,18 +65,37 @@ class Network(nn.Module):
         self.fine = _conv(fine, width, 1)
         self.up = nn.Upsample(scale_factor=2.0)
         self.tower = nn.Sequential(_conv(width, width, 3), _conv(width, width, 3))
-        self.head = nn.Conv2d(width, layout.FIRST_CLASS + classes, 1)
+        self.head = nn.Conv2d(width, layout.FIRST_CLASS + len(recipe.learns), 1)
         assert self.head.bias is not None
         nn.init.normal_(self.head.weight, std=0.01)
         nn.init.zeros_(self.head.bias)
-        nn.init.constant_(self.head.bias[layout.SCORE], -4.0)  # nearly every cell is background
-        # ImageNet's statistics, which the backbone was trained with.
-        self.register_buffer("mean", torch.tensor([123.675, 116.28, 103.53]).view(1, 3, 1, 1))
-        self.register_buffer("gain", 1 / torch.tensor([58.395, 57.12, 57.375]).view(1, 3, 1, 1))
+        nn.init.constant_(
+            self.head.bias[layout.FIRST_CLASS :], -4.0
+        )  # nearly every cell is background
 
     def forward(self, images: Tensor) -> Tensor:
-        pixels = (images.float().permute(0, 3, 1, 2) - self.mean) * self.gain
-        fine, middle, coarse = self.backbone(pixels)
+        fine, middle, coarse = self.backbone(self.enlarge(self.normalise(images)))
         features = self.blend(self.middle(middle) + self.up(self.coarse(coarse)))
         maps: Tensor = self.head(self.tower(self.fine(fine) + self.up(features)))
         return maps
+
+
+class Reporter(nn.Module):
+    """The network as exported: the card's classes, and the best of them as the score."""
+
+    def __init__(self, network: Network, recipe: Recipe) -> None:
+        super().__init__()
+        self.network = network
+        self._members = [
+            (layout.FIRST_CLASS + np.flatnonzero(recipe.members(name))).tolist()
+            for name in recipe.card.labels
+        ]
+
+    def forward(self, images: Tensor) -> Tensor:
+        maps = self.network(images)
+        classes = [
+            reduce(torch.maximum, (maps[:, i : i + 1] for i in members))
+            for members in self._members
+        ]
+        box = maps[:, layout.DX : layout.FIRST_CLASS]
+        return torch.cat([reduce(torch.maximum, classes), box, *classes], dim=1)

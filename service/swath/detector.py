@@ -7,9 +7,10 @@ from concurrent.futures import Future
 from os import PathLike
 
 import numpy as np
+from typing_extensions import Unpack
 
 from swath.errors import SwathError
-from swath.frames import Answer, Frame, Options
+from swath.frames import Answer, Frame, Keywords, Options
 from swath.imaging.decode import Image
 from swath.model.card import Card
 from swath.pipeline.engine import STREAM_WINDOW
@@ -19,9 +20,10 @@ from swath.results import Result
 
 
 class Detector:
-    """Loads a model, by default the shipped one. One detector can serve many threads.
+    """Loads a model: a file, `thermal` or the default. One detector can serve many threads.
 
     `device` is `cpu`, `cuda` or a GPU's number, as in `cuda:1`; by default the backend's own.
+    A `classifier` adds each detection's type.
     """
 
     def __init__(
@@ -29,8 +31,9 @@ class Detector:
         model: str | PathLike[str] | None = None,
         backend: str = "auto",
         device: str | None = None,
+        classifier: str | PathLike[str] | None = None,
     ) -> None:
-        self._engine = start_engine(model, backend, device)
+        self._engine = start_engine(model, backend, device, classifier=classifier)
         self._close = weakref.finalize(self, self._engine.close)
 
     @property
@@ -45,22 +48,18 @@ class Detector:
         self,
         image: Image,
         pose: Pose | None = None,
-        *,
-        min_score: float | None = None,
-        gsd_m: float | None = None,
+        **keywords: Unpack[Keywords],
     ) -> Result:
         """Detect in a file, its content, or an RGB array. The options override the card's."""
-        return self._engine.submit(image, pose, Options(min_score, gsd_m)).result()
+        return self._engine.submit(image, pose, Options(**keywords)).result()
 
     def stream(
         self,
         frames: Iterable[Frame],
-        *,
-        min_score: float | None = None,
-        gsd_m: float | None = None,
+        **keywords: Unpack[Keywords],
     ) -> Iterator[Answer]:
         """Answer each frame in order, with several in work at once. A bad one gets an error."""
-        options = Options(min_score, gsd_m)
+        options = Options(**keywords)
         window: deque[tuple[Frame, Future[Result]]] = deque()
         source, failure = iter(frames), None
         try:

@@ -1,7 +1,7 @@
 """What swath returns: the same types in process and from a server."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,28 @@ from swath.geometry.ground import GROUND_FIELDS
 from swath.planning.plan import Plan
 from swath.pose import Pose
 
-STAGES = ("decode", "plan", "cut", "wait", "infer", "merge", "locate")
+STAGES = ("decode", "plan", "cut", "wait", "infer", "merge", "locate", "classify")
+
+
+@dataclass(frozen=True, eq=False)
+class Types:
+    """A classifier's answer for each box: the deepest type that it is confident of."""
+
+    ids: NDArray[np.int32]
+    """Index `names` and `levels`; -1 where it gives no answer."""
+    scores: NDArray[np.float32]
+    names: tuple[str, ...]
+    levels: tuple[str, ...]
+
+    @property
+    def labels(self) -> NDArray[np.str_]:
+        """Each box's type, or an empty string."""
+        return np.array([*self.names, ""])[self.ids]
+
+    def to_dict(self, row: int) -> dict[str, Any]:
+        at = self.ids[row]
+        score = round(float(self.scores[row]), 4)
+        return {"name": self.names[at], "level": self.levels[at], "score": score}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +49,8 @@ class Detections:
     """The model's classes, which `class_ids` index."""
     ground: Floats
     """(N, 4): length_m, width_m, lat and lon; NaN where the pose does not give them."""
+    types: Types | None = None
+    """Present where a classifier runs."""
 
     def __post_init__(self) -> None:
         count = len(self.scores)
@@ -40,14 +63,23 @@ class Detections:
 
     def __getitem__(self, rows: Any) -> "Detections":
         at = np.atleast_1d(np.arange(len(self))[rows])
-        return Detections(
-            self.boxes[at], self.scores[at], self.class_ids[at], self.class_names, self.ground[at]
+        types = self.types and replace(
+            self.types, ids=self.types.ids[at], scores=self.types.scores[at]
         )
+        columns = self.boxes[at], self.scores[at], self.class_ids[at]
+        return Detections(*columns, self.class_names, self.ground[at], types)
 
     @property
     def labels(self) -> NDArray[np.str_]:
         """Each box's class name."""
         return np.array(self.class_names)[self.class_ids]
+
+    @property
+    def captions(self) -> list[str]:
+        """Each box's class, with its type where that says more."""
+        labels = self.labels.tolist()
+        pairs = zip(labels, self.types.labels.tolist() if self.types else labels, strict=True)
+        return [label if kind in ("", label) else f"{label} ({kind})" for label, kind in pairs]
 
     @property
     def corners(self) -> Floats:
@@ -60,7 +92,7 @@ class Detections:
         boxes[boxes[:, 4] >= 90, 4] = -90  # rounding must not leave the angle's range
         scores = self.scores.astype(float).round(4)
         grounds = np.hstack([self.ground[:, :2].round(2), self.ground[:, 2:].round(7)])
-        rows = []
+        rows: list[dict[str, Any]] = []
         for label, score, box, ground in zip(
             self.labels.tolist(), scores.tolist(), boxes.tolist(), grounds.tolist(), strict=True
         ):
@@ -70,6 +102,8 @@ class Detections:
                 k: v for k, v in zip(GROUND_FIELDS, ground, strict=True) if math.isfinite(v)
             }:
                 row["ground"] = known
+            if self.types and self.types.ids[len(rows)] >= 0:
+                row["type"] = self.types.to_dict(len(rows))
             rows.append(row)
         return rows
 

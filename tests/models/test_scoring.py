@@ -2,10 +2,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
-from swath import Detections
 from swath_models.dataset import IGNORE_ID, Sample
 from swath_models.scoring import average_precision
+
+from swath import Detections
 
 
 def score(labels, class_ids, boxes, oriented=True):

@@ -5,6 +5,10 @@ import numpy as np
 import pytest
 import torch
 import yaml
+from swath_models.crops import Crop, CropSampler
+from swath_models.dataset import IGNORE_ID, read_split
+from swath_models.loss import losses, targets
+from swath_models.train import train
 
 import swath
 from swath.backends.choose import load_backend
@@ -14,11 +18,7 @@ from swath.model.candidates import decode_cells, pick_cells
 from swath.model.file import read_model
 from swath_export.from_checkpoint import TrainedNetwork
 from swath_models.checkpoint import load_checkpoint
-from swath_models.crops import Crop, CropSampler
-from swath_models.dataset import IGNORE_ID, read_split
-from swath_models.loss import losses, targets
 from swath_models.recipe import DEFAULT_RECIPE, read_recipe
-from swath_models.train import train
 from tests.support import oracle
 from tests.support.commands import swath as run_swath
 from tests.support.images import noise, painted, save

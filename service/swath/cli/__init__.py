@@ -6,8 +6,8 @@ import sys
 
 import typer
 
-from swath.cli import demo, detect, models, plan, serve
-from swath.cli.terminal import say
+from swath.cli import demo, detect, evaluate, export, plan, serve, train
+from swath.cli.terminal import Notices, say
 from swath.errors import SwathError
 
 app = typer.Typer(
@@ -16,16 +16,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (
-    demo.demo,
-    serve.serve,
-    detect.detect,
-    detect.stream,
-    plan.plan,
-    models.train,
-    models.export,
-):
+for command in (demo.demo, serve.serve, detect.detect, detect.stream, plan.plan, train.train):
     app.command()(command)
+app.command("eval")(evaluate.evaluate)
+app.command()(export.export)
 
 
 def main() -> None:
@@ -33,7 +27,7 @@ def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     notices = logging.getLogger("swath")
-    notices.addHandler(logging.StreamHandler())
+    notices.addHandler(Notices())
     notices.setLevel(logging.INFO)
     notices.propagate = False
     try:

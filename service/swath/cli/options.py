@@ -21,7 +21,13 @@ Lat = Annotated[float | None, _pose_flag("DEG", "The camera's latitude.")]
 Lon = Annotated[float | None, _pose_flag("DEG", "The camera's longitude.")]
 
 Model = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="An ONNX model in place of the shipped one.")
+    Path | None, typer.Option(metavar="FILE", help="An ONNX model, or thermal, or default.")
+]
+Classifier = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A second stage that names each box's type.")
+]
+Classes = Annotated[
+    str, typer.Option(metavar="A,B,...", help="Only these classes, which may allow a coarser plan.")
 ]
 Backend = Annotated[
     str, typer.Option(metavar="NAME", help="auto, tensorrt, onnxruntime, torch or openvino.")
@@ -42,6 +48,10 @@ Json = Annotated[bool, typer.Option("--json", help="Write JSON, one line a frame
 Pictures = Annotated[
     Path | None, typer.Option("--out", metavar="DIR", help="Write annotated images here.")
 ]
+Data = Annotated[Path, typer.Argument(metavar="DATA", help="A folder of images and labels.")]
+Format = Annotated[
+    str | None, typer.Option("--format", metavar="NAME", help="The labels', where that is open.")
+]
 
 _POSE_FLAGS = {
     "altitude": "altitude_m",
@@ -52,6 +62,11 @@ _POSE_FLAGS = {
     "lat": "lat",
     "lon": "lon",
 }
+
+
+def listed(text: str) -> tuple[str, ...]:
+    """Split a flag's value at its commas."""
+    return tuple(filter(None, map(str.strip, text.split(","))))
 
 
 def pose_from(context: typer.Context) -> Pose:

@@ -51,6 +51,7 @@ def plan(
     hfov: flags.Hfov = None,
     model: flags.Model = None,
     gsd: flags.Gsd = None,
+    classes: flags.Classes = "",
     as_json: Annotated[bool, typer.Option("--json", help="Write the plan as JSON.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the plan here.")] = None,
 ) -> None:
@@ -72,6 +73,7 @@ def plan(
     width, height = _parse_size(size) if pixels is None else pixels.shape[1::-1]
     check_size(width, height)
     card = read_model(model).card
+    gsd_m = gsd_m or card.gsd_for(flags.listed(classes))
     chosen, grid = (plan_frame(width, height, p, card, gsd_m) for p in (pose, Pose()))
     camera = None if chosen.reason else Camera.from_pose(width, height, pose)
     if as_json:

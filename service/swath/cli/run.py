@@ -4,12 +4,14 @@ import json
 import time
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
 
 import swath
+from swath.cli.options import listed
 from swath.cli.terminal import plural, progress, say, show
 from swath.errors import InputError, SwathError
 from swath.frames import Answer, Frame, Options
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 
 
 def summary(result: Result) -> str:
-    counts = Counter(result.detections.labels.tolist()).most_common()
+    counts = Counter(result.detections.captions).most_common()
     objects = ", ".join(f"{count} {label}" for label, count in counts) or "nothing found"
     plan = result.plan
     tiles = plural(len(plan.tiles), "tile")
@@ -97,20 +99,25 @@ class Report:
 
 def _connect(flags: dict[str, Any]) -> "Detector | Client":
     if flags["server"] is None:
-        return swath.Detector(flags["model"], flags["backend"], flags["device"])
-    if flags["model"] or flags["device"] or flags["backend"] != "auto":
+        return swath.Detector(
+            flags["model"], flags["backend"], flags["device"], flags["classifier"]
+        )
+    if flags["model"] or flags["classifier"] or flags["device"] or flags["backend"] != "auto":
         raise InputError(
-            "with --server, give --model, --backend and --device to `swath serve` instead"
+            "with --server, give --model, --classifier, --backend and --device to `swath serve`"
         )
     return swath.Client(flags["server"])
 
 
 def run(context: typer.Context, frames: Iterable[Frame], total: int | None, report: Report) -> None:
     """Process every frame; the exit status is 1 if any failed."""
-    options = Options(context.params["score"], context.params["gsd"])
+    options = Options(
+        context.params["score"], context.params["gsd"], listed(context.params["classes"])
+    )
     with _connect(context.params) as detector:
+        detector.card().chosen(options.classes)  # an unknown one is named once, not for each frame
         backend, start = detector.backend, time.perf_counter()
-        answers = detector.stream(frames, min_score=options.min_score, gsd_m=options.gsd_m)
+        answers = detector.stream(frames, **asdict(options))
         try:
             for answer in progress(answers, "detecting", total):
                 report.add(answer)

@@ -35,6 +35,7 @@ def serve(
         str, typer.Option(metavar="HOST:PORT", help="Port 0 takes a free one.")
     ] = DEFAULT_ADDRESS,
     model: flags.Model = None,
+    classifier: flags.Classifier = None,
     backend: flags.Backend = "auto",
     device: flags.Device = None,
     gsd: flags.Gsd = None,
@@ -51,5 +52,5 @@ def serve(
     from swath.pipeline.start import start_engine
     from swath.rpc import server
 
-    load = partial(start_engine, model, backend, device, Options(gsd_m=gsd).gsd_m)
+    load = partial(start_engine, model, backend, device, Options(gsd_m=gsd).gsd_m, classifier)
     asyncio.run(server.serve(listen, load, max_message_mb * 2**20, _announce))

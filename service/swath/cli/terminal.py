@@ -1,7 +1,8 @@
 """Messages and progress. They go to standard error, which keeps standard output for results."""
 
+import logging
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -21,12 +22,28 @@ def show(text: str) -> None:
     print(printable(text), flush=True)
 
 
+def show_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Write columns: the first flush left, and the others flush right."""
+    first, *widths = (max(map(len, column)) for column in zip(header, *rows, strict=True))
+    for name, *cells in (header, *rows):
+        show("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip())
+
+
+class Notices(logging.Handler):
+    """Says what swath's own code logs."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        say(self.format(record))
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def progress(items: Iterable[Item], label: str, total: int | None) -> Iterator[Item]:
-    """Yield the items under a progress bar, where standard error is a terminal."""
+def progress(
+    items: Iterable[Item], label: str, total: int | None, done: Callable[[Item], int] | None = None
+) -> Iterator[Item]:
+    """Yield the items under a bar, on a terminal. `done` gives the count that an item reaches."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
@@ -39,6 +56,6 @@ def progress(items: Iterable[Item], label: str, total: int | None) -> Iterator[I
         redirect_stdout=sys.stdout.isatty(),  # a pipe or a file must keep its output
     ) as bar:
         task = bar.add_task(label, total=total)
-        for item in items:
+        for count, item in enumerate(items, 1):
             yield item
-            bar.advance(task)
+            bar.update(task, completed=done(item) if done else count)

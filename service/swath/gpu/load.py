@@ -33,7 +33,7 @@ def in_half(model: Model) -> Model:
 def load_on_device(name: str, model: Model, device_name: str) -> DeviceBackend:
     device = Device(device_name)
     if model.path == DEFAULT_MODEL:
-        model = read_model(FLOAT_MODEL).with_card(target_gsd_m=model.card.target_gsd_m)
+        model = read_model(FLOAT_MODEL)
     model = in_half(model) if device.is_cuda else model
     shapes = input_shapes(model, device.shares_memory)
     network: DeviceNetwork

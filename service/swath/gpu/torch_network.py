@@ -24,19 +24,33 @@ def _conv(x: Tensor, weight: Tensor, bias: Tensor | None = None, **given: Any) -
 
 
 def _resize(x: Tensor, _: None, scales: Tensor, **given: Any) -> Tensor:
-    if given.get("mode", b"nearest") != b"nearest":
-        raise ModelError("the torch backend resizes only to the nearest pixel")
-    resized: Tensor = functional.interpolate(x, scale_factor=scales.tolist()[2:])
+    mode = "nearest" if given.get("mode", b"nearest") == b"nearest" else "bilinear"
+    resized: Tensor = functional.interpolate(x, scale_factor=scales.tolist()[2:], mode=mode)
     return resized
+
+
+def _max_pool(x: Tensor, **given: Any) -> Tensor:
+    pooled: Tensor = functional.max_pool2d(
+        x, given["kernel_shape"], given["strides"], given["pads"][:2]
+    )
+    return pooled
+
+
+def _slice(x: Tensor, start: Tensor, stop: Tensor, axis: Tensor, _step: object = None) -> Tensor:
+    return x.narrow(int(axis), int(start), min(int(stop), x.shape[int(axis)]) - int(start))
 
 
 _OPERATORS: dict[str, Callable[..., Tensor]] = {
     "Add": torch.add,
     "Cast": lambda x, to, **_: x.to(_TYPES[to]),
+    "Concat": lambda *parts, axis: torch.cat(parts, axis),
     "Conv": _conv,
+    "Max": torch.maximum,
+    "MaxPool": _max_pool,
     "Mul": torch.mul,
     "Relu": torch.relu,
     "Resize": _resize,
+    "Slice": _slice,
     "Sub": torch.sub,
     "Transpose": lambda x, perm: x.permute(perm),
 }
@@ -52,18 +66,19 @@ class TorchNetwork:
             )
         self._input, self._output = graph.input[0].name, graph.output[0].name
         self._weights: dict[str, Tensor | None] = {"": None}
+        # Reading from the device is not allowed while a CUDA graph is captured.
+        settings = {i for n in graph.node if n.op_type in ("Resize", "Slice") for i in n.input[1:]}
         for tensor in graph.initializer:
             value = torch.tensor(numpy_helper.to_array(tensor))
             layout = torch.channels_last if value.ndim == 4 else torch.contiguous_format
-            self._weights[tensor.name] = value.to(device.torch, memory_format=layout)
+            self._weights[tensor.name] = value.to(
+                "cpu" if tensor.name in settings else device.torch, memory_format=layout
+            )
         last_use, self._nodes = {}, []
         for number, node in enumerate(graph.node):
             given = {a.name: helper.get_attribute_value(a) for a in node.attribute}
             self._nodes.append((_OPERATORS[node.op_type], list(node.input), node.output[0], given))
             last_use.update(dict.fromkeys(node.input, number))
-            # Reading from the device is not allowed while a CUDA graph is captured.
-            if node.op_type == "Resize" and (scales := self._weights[node.input[2]]) is not None:
-                self._weights[node.input[2]] = scales.cpu()
         self._last_use = last_use
 
     def run(self, images: Tensor) -> Tensor:

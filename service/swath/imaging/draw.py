@@ -51,7 +51,7 @@ def draw_detections(pixels: Pixels, detections: Detections, *, labels: bool = Tr
     colours = [_CLASS_COLOURS[i % len(_CLASS_COLOURS)] for i in detections.class_ids]
     if labels:
         for points, colour, label, score in zip(
-            outlines, colours, detections.labels, detections.scores, strict=True
+            outlines, colours, detections.captions, detections.scores, strict=True
         ):
             x, y = points[:, 0].min(), points[:, 1].max()
             write_text(pixels, f"{label} {score:.2f}", x, y, colour, 0.6)

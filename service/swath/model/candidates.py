@@ -59,7 +59,7 @@ def least_value(card: Card, min_score: float) -> float:
 def check_output(card: Card, input_shape: Sequence[int], shape: Sequence[int]) -> None:
     """Refuse an output that is not laid out as the card says."""
     if card.output == "dense":
-        cells = (side // layout.STRIDE for side in input_shape[1:3])
+        cells = (side // card.stride for side in input_shape[1:3])
         expected = (input_shape[0], layout.FIRST_CLASS + len(card.classes), *cells)
     else:
         expected = (input_shape[0], {"oriented": 7, "corners": 10}.get(card.output, 6), shape[-1])
@@ -74,11 +74,11 @@ def pick_cells(output: Maps, least: float) -> Cells:
     return Cells(indices, flat[:, indices])
 
 
-def _dense(indices: NDArray[np.int64], cells: Floats, width: int) -> Candidates:
-    rows, columns = np.divmod(indices, width // layout.STRIDE)
+def _dense(indices: NDArray[np.int64], cells: Floats, width: int, stride: int) -> Candidates:
+    rows, columns = np.divmod(indices, width // stride)
     boxes = [
-        (columns + 0.5 + cells[layout.DX]) * layout.STRIDE,
-        (rows + 0.5 + cells[layout.DY]) * layout.STRIDE,
+        (columns + 0.5 + cells[layout.DX]) * stride,
+        (rows + 0.5 + cells[layout.DY]) * stride,
         np.exp(cells[layout.LOG_W]) * layout.UNIT_PX,
         np.exp(cells[layout.LOG_H]) * layout.UNIT_PX,
         np.degrees(np.arctan2(cells[layout.SIN_2A], cells[layout.COS_2A])) / 2,
@@ -93,7 +93,7 @@ def decode_cells(cells: Cells, card: Card, width: int, height: int) -> Candidate
     if np.isnan(values[0]).any():
         raise ModelError("the model's scores hold NaN")
     if card.output == "dense":
-        return _dense(cells.indices, values, width)
+        return _dense(cells.indices, values, width, card.stride)
     geometry, level = values[2:].T, np.zeros(values.shape[1])
     if card.output == "corners":
         boxes = from_corners(geometry)

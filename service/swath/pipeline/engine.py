@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -26,6 +26,9 @@ from swath.planning.plan import Tile
 from swath.planning.planner import plan_frame
 from swath.pose import Pose
 from swath.results import Detections, Result
+
+if TYPE_CHECKING:
+    from swath.classifying.classifier import Classifier
 
 DECODERS = min(os.cpu_count() or 1, 8)
 MAX_FRAMES = 4 * DECODERS
@@ -52,8 +55,14 @@ class Counters:
 class Engine:
     """Serves the Python API, the CLI and the server. Safe to call from any thread."""
 
-    def __init__(self, backend: Backend[Any]) -> None:
-        self.card, self.backend, self.counters = backend.card, backend, Counters()
+    def __init__(
+        self,
+        backend: Backend[Any],
+        classifier: "Classifier | None" = None,
+        gsd_m: float | None = None,
+    ) -> None:
+        self.card, self.backend, self.counters = backend.card.at_gsd(gsd_m), backend, Counters()
+        self._classifier = classifier
         self._jobs: set[Job] = set()
         self._room = threading.Condition()
         self._closed = False
@@ -76,12 +85,13 @@ class Engine:
         """Admit a frame, waiting while `MAX_FRAMES` are in work. Cancelling it frees its work."""
         if not isinstance(pose, Pose | None):
             raise InputError(f"a pose is a swath.Pose, not {type(pose).__name__}")
-        min_score = self.card.min_score if options.min_score is None else options.min_score
+        thresholds = np.array(self.card.thresholds(options.classes, options.min_score))
+        gsd_m = options.gsd_m or self.card.gsd_for(options.classes)
         with self._room:
             self._room.wait_for(lambda: len(self._jobs) < MAX_FRAMES)
             if self._closed:
                 raise SwathError("the detector is closed")
-            job = Job(image, pose or Pose(), min_score, options.gsd_m)
+            job = Job(image, pose or Pose(), thresholds, gsd_m)
             self._jobs.add(job)
             job.future.add_done_callback(lambda _: self._release(job))
             self._decoders.submit(self._attempt, self._prepare, job)
@@ -100,7 +110,7 @@ class Engine:
         self._merger.shutdown()
 
     def _release(self, job: Job) -> None:
-        job.image = b""  # a cancelled job may still stand in a queue
+        job.image, job.picture = b"", None  # a cancelled job may still stand in a queue
         with self._room:
             self._jobs.discard(job)
             self._room.notify_all()
@@ -132,6 +142,7 @@ class Engine:
         with job.timing("decode"):
             frame = self.backend.decode(picture, reduction, job.warnings.append)
         job.image = b""  # let it go as soon as the tiles are cut
+        job.picture = picture if self._classifier else None
         sheets = self.backend.cut(frame, reduction, job.plan.sheets)
         with self._batcher.producing():
             for index in range(len(job.plan.sheets)):
@@ -159,7 +170,7 @@ class Engine:
 
     def _infer(self, batch: list[CutSheet]) -> None:
         start = time.perf_counter()
-        floors = [min(sheet.job.min_score, _PART_SCORE) for sheet in batch]
+        floors = [min(sheet.job.thresholds.min(), _PART_SCORE) for sheet in batch]
         picked = self.backend.infer([s.pixels for s in batch], least_value(self.card, min(floors)))
         self.counters.batches_run += 1
         self.counters.sheets_run += len(batch)
@@ -168,7 +179,7 @@ class Engine:
         for sheet, cells, floor in zip(batch, picked, floors, strict=True):
             job, tiles = sheet.job, sheet.tiles
             found = decode_cells(cells, self.card, tiles[0].width, tiles[0].height)
-            if (cap := self.card.max_boxes) and (found.scores >= job.min_score).sum() >= cap:
+            if (cap := self.card.max_boxes) and (found.scores >= job.thresholds.min()).sum() >= cap:
                 job.warnings.append(f"a tile reached the model's cap of {cap} boxes; some are lost")
             job.times_ms["infer"] += share_ms
             own = by_tile(found.where(found.scores >= floor), tiles)
@@ -180,7 +191,8 @@ class Engine:
             plan = replace(job.plan, tiles=tuple(tile for tile, _ in ran))
             found = [candidates for _, candidates in ran]
             merged = merge(found, plan.tiles, job.size, threshold=self.card.iou_threshold)
-            boxes, scores, class_ids = merged.where(merged.scores >= job.min_score)
+            strong = merged.scores >= job.thresholds[merged.class_ids]
+            boxes, scores, class_ids = merged.where(strong)
         with job.timing("locate"):
             camera = Camera.from_pose(*job.size, job.pose)
             if camera and plan.mode == "pose":
@@ -194,6 +206,10 @@ class Engine:
             self.card.labels,
             ground,
         )
+        if self._classifier and (picture := job.picture):
+            with job.timing("classify"):
+                types = self._classifier.classify(detections, picture.decode)
+                detections = replace(detections, types=types)
         total_ms = (time.perf_counter() - job.admitted) * 1000
         job.times_ms["wait"] = max(0.0, total_ms - sum(job.times_ms.values()))
         self.counters.frames_done += 1

@@ -8,7 +8,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from swath.imaging.decode import Image
+from swath.geometry.boxes import Floats
+from swath.imaging.decode import Image, Picture
 from swath.model.candidates import Candidates
 from swath.planning.plan import Plan, Sheet, Tile
 from swath.pose import Pose
@@ -19,12 +20,15 @@ from swath.results import STAGES, Result
 class Job:
     image: Image
     pose: Pose
-    min_score: float
+    thresholds: Floats
+    """The least score of each class."""
     gsd_m: float | None
     future: Future[Result] = field(default_factory=Future)
     """Never marked as running, so that a caller can cancel it at any stage."""
     admitted: float = field(default_factory=time.perf_counter)
     times_ms: dict[str, float] = field(default_factory=lambda: dict.fromkeys(STAGES, 0.0))
+    picture: Picture | None = None
+    """Kept only for a classifier, which crops from it."""
     size: tuple[int, int] = (0, 0)
     plan: Plan = field(default_factory=lambda: Plan(()))
     found: dict[int, list[tuple[Tile, Candidates]]] = field(default_factory=dict)

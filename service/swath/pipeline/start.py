@@ -3,6 +3,7 @@
 import logging
 import threading
 from os import PathLike
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,9 +12,24 @@ from swath.errors import ModelError
 from swath.frames import Options
 from swath.merging.merge import merge
 from swath.model.candidates import Candidates
+from swath.model.card import Card
 from swath.model.file import read_model
 from swath.pipeline.engine import Engine
 from swath.planning.plan import Tile
+
+if TYPE_CHECKING:
+    from swath.classifying.classifier import Classifier
+
+
+def _load_classifier(path: str | PathLike[str], detector: Card) -> "Classifier":
+    from swath.classifying.classifier import Classifier
+
+    classifier = Classifier(path)
+    if (wanted := classifier.card.applies_to) and not set(wanted) & set(detector.labels):
+        raise ModelError(
+            f"{path} classifies {', '.join(wanted)}, which {detector.name} never finds"
+        )
+    return classifier
 
 
 def start_engine(
@@ -21,11 +37,12 @@ def start_engine(
     backend_name: str,
     device: str | None = None,
     gsd_m: float | None = None,
+    classifier: str | PathLike[str] | None = None,
 ) -> Engine:
     """Load and warm the model. `gsd_m` replaces the target in its card."""
     model = read_model(model_path)
-    model = model.with_card(target_gsd_m=gsd_m or model.card.target_gsd_m)
-    engine = Engine(load_backend(backend_name, model, device))
+    second_stage = _load_classifier(classifier, model.card) if classifier else None
+    engine = Engine(load_backend(backend_name, model, device), second_stage, gsd_m)
     try:
         engine.submit(np.zeros((64, 64, 3), np.uint8), None, Options()).result()
     except ModelError as error:

@@ -15,7 +15,7 @@ from swath.planning.strips import MAX_TILE_PIXELS, lay_tiles, round_up
 from swath.pose import Pose
 
 MIN_ALTITUDE_M, MAX_ALTITUDE_M = 10.0, 10_000.0
-_USUAL_GSD_M = 0.1
+USUAL_GSD_M = 0.1
 _OVERVIEW_RATIO = 8
 _OVERVIEW_MIN_PX = 24
 """An overview reports objects from this length in its own pixels; finer tiles see the others."""
@@ -80,7 +80,7 @@ def plan_frame(width: int, height: int, pose: Pose, card: Card, gsd_m: float | N
     target_gsd_m = gsd_m or card.target_gsd_m
     camera = Camera.from_pose(width, height, pose)
     reason = _distrust(pose, camera)
-    demand: Demand = GridDemand(_largest(card).length_m / (target_gsd_m or _USUAL_GSD_M))
+    demand: Demand = GridDemand(_largest(card).length_m / (target_gsd_m or USUAL_GSD_M))
     if camera and not reason:
         if target_gsd_m:
             demand = PoseDemand(_rounded(camera), target_gsd_m, _largest(card))
@@ -91,7 +91,7 @@ def plan_frame(width: int, height: int, pose: Pose, card: Card, gsd_m: float | N
 
 def needed_pixels(camera: Camera, card: Card, gsd_m: float | None = None) -> float:
     """Return the pixels that the pose calls for, with no overlap, padding or bound."""
-    demand = PoseDemand(camera, gsd_m or card.target_gsd_m or _USUAL_GSD_M, _largest(card))
+    demand = PoseDemand(camera, gsd_m or card.target_gsd_m or USUAL_GSD_M, _largest(card))
     spots = (np.arange(128) + 0.5) / 128
     scales = demand.ideal_scale(
         camera.pixels_per_m(spots * camera.width, spots[:, None] * camera.height)

@@ -4,9 +4,10 @@ from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
 from contextlib import contextmanager
 
 import grpc
+from typing_extensions import Unpack
 
 from swath.errors import ServerError, SwathError
-from swath.frames import Answer, Frame, Options
+from swath.frames import Answer, Frame, Keywords, Options
 from swath.imaging.decode import Image, named
 from swath.model.card import Card
 from swath.pose import Pose
@@ -87,13 +88,11 @@ class Client(_Connection):
         self,
         image: Image,
         pose: Pose | None = None,
-        *,
-        min_score: float | None = None,
-        gsd_m: float | None = None,
+        **keywords: Unpack[Keywords],
     ) -> Result:
         """As `Detector.detect`. A file is sent as it is, and an array as raw pixels."""
         with self._plain_errors(image):
-            request = _detect_request(Frame(image, pose), Options(min_score, gsd_m))
+            request = _detect_request(Frame(image, pose), Options(**keywords))
             return wire.unpack_result(self._stub.Detect(request, timeout=self._timeout_s).result)
 
     def stream(
@@ -101,11 +100,10 @@ class Client(_Connection):
         frames: Iterable[Frame],
         *,
         live: bool = False,
-        min_score: float | None = None,
-        gsd_m: float | None = None,
+        **keywords: Unpack[Keywords],
     ) -> Iterator[Answer]:
         """As `Detector.stream`. With `live`, the newest frame wins and the others are dropped."""
-        ledger = Ledger(Options(min_score, gsd_m), live, self._model().max_message_bytes)
+        ledger = Ledger(Options(**keywords), live, self._model().max_message_bytes)
 
         def requests() -> Iterator[pb.StreamRequest]:
             with ledger.guarding_source():
@@ -150,12 +148,10 @@ class AsyncClient(_Connection):
         self,
         image: Image,
         pose: Pose | None = None,
-        *,
-        min_score: float | None = None,
-        gsd_m: float | None = None,
+        **keywords: Unpack[Keywords],
     ) -> Result:
         with self._plain_errors(image):
-            request = _detect_request(Frame(image, pose), Options(min_score, gsd_m))
+            request = _detect_request(Frame(image, pose), Options(**keywords))
             response = await self._stub.Detect(request, timeout=self._timeout_s)
         return wire.unpack_result(response.result)
 
@@ -164,10 +160,9 @@ class AsyncClient(_Connection):
         frames: Iterable[Frame] | AsyncIterable[Frame],
         *,
         live: bool = False,
-        min_score: float | None = None,
-        gsd_m: float | None = None,
+        **keywords: Unpack[Keywords],
     ) -> AsyncIterator[Answer]:
-        ledger = Ledger(Options(min_score, gsd_m), live, (await self._model()).max_message_bytes)
+        ledger = Ledger(Options(**keywords), live, (await self._model()).max_message_bytes)
 
         async def requests() -> AsyncIterator[pb.StreamRequest]:
             with ledger.guarding_source():

@@ -1,5 +1,8 @@
 """swath's types and errors to and from the messages of `swath.v1`."""
 
+from dataclasses import asdict
+from typing import Any
+
 import grpc
 import numpy as np
 
@@ -9,7 +12,7 @@ from swath.geometry.ground import GROUND_FIELDS
 from swath.imaging.decode import Image, encoded, to_rgb
 from swath.planning.plan import Plan, Tile
 from swath.pose import Pose
-from swath.results import STAGES, Detections, Result
+from swath.results import STAGES, Detections, Result, Types
 from swath.v1 import swath_pb2 as pb
 
 _CODES: dict[type[SwathError], grpc.StatusCode] = {
@@ -30,7 +33,7 @@ def error_of(code: int, message: str) -> SwathError:
     return next(kinds, ServerError)(message)
 
 
-def _present(message: pb.Pose | pb.Options) -> dict[str, float]:
+def _present(message: pb.Pose | pb.Options) -> dict[str, Any]:
     return {field.name: value for field, value in message.ListFields()}
 
 
@@ -48,7 +51,7 @@ def pack_frame(
         request.frame.pose.MergeFrom(pb.Pose(**frame.pose.known()))
     if frame.capture_time_s is not None:
         request.frame.capture_time_s = frame.capture_time_s
-    request.options.MergeFrom(pb.Options(min_score=options.min_score, gsd_m=options.gsd_m))
+    request.options.MergeFrom(pb.Options(**asdict(options)))
 
 
 def unpack_frame(request: pb.DetectRequest | pb.StreamRequest) -> tuple[Image, Pose, Options]:
@@ -64,6 +67,16 @@ def unpack_frame(request: pb.DetectRequest | pb.StreamRequest) -> tuple[Image, P
             f"{len(data)} bytes are no raw image of height, width and channels {shape}"
         )
     return np.frombuffer(data, np.uint8).reshape(shape), pose, options
+
+
+def _pack_types(types: Types) -> pb.Types:
+    ids, scores = types.ids.tolist(), types.scores.tolist()
+    return pb.Types(ids=ids, scores=scores, names=types.names, levels=types.levels)
+
+
+def _unpack_types(types: pb.Types) -> Types:
+    ids, scores = np.array(types.ids, np.int32), np.array(types.scores, np.float32)
+    return Types(ids, scores, tuple(types.names), tuple(types.levels))
 
 
 def pack_result(result: Result) -> pb.Result:
@@ -83,6 +96,7 @@ def pack_result(result: Result) -> pb.Result:
             class_ids=found.class_ids.tolist(),
             class_names=found.class_names,
             ground=found.ground.ravel().tolist(),
+            types=_pack_types(found.types) if found.types else None,
         ),
         times_ms=result.times_ms,
         warnings=result.warnings,
@@ -103,6 +117,7 @@ def unpack_result(message: pb.Result) -> Result:
         np.array(found.class_ids, np.int32),
         tuple(found.class_names),
         np.array(found.ground, np.float64).reshape(-1, len(GROUND_FIELDS)),
+        _unpack_types(found.types) if found.HasField("types") else None,
     )
     return Result(
         message.width,

@@ -1,7 +1,7 @@
 """Image files and folders of them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,15 +18,20 @@ class Listing(NamedTuple):
     """Other files in the folders, by suffix."""
 
 
+def files_under(root: Path) -> Iterator[Path]:
+    """Yield the files under a folder, sorted by path, but for hidden ones and swath's pictures."""
+    for path in sorted(root.rglob("*")):
+        hidden = any(part.startswith(".") for part in path.relative_to(root).parts)
+        if not (hidden or path.is_dir() or path.name.endswith(PICTURE_ENDING)):
+            yield path
+
+
 def list_images(inputs: Iterable[str]) -> Listing:
-    """Replace each folder by the images under it, sorted by path. Hidden files are left out."""
+    """Replace each folder by the images under it."""
     listing = Listing([], Counter())
     for name in inputs:
         root, images = Path(name), []
-        for path in sorted(root.rglob("*")) if root.is_dir() else ():
-            hidden = any(part.startswith(".") for part in path.relative_to(root).parts)
-            if hidden or path.is_dir() or path.name.endswith(PICTURE_ENDING):
-                continue
+        for path in files_under(root) if root.is_dir() else ():
             if path.suffix.lower() in SUFFIXES:
                 images.append(str(path))
             else:

@@ -113,12 +113,14 @@ class Pose(_message.Message):
     def __init__(self, altitude_m: _Optional[float] = ..., pitch_deg: _Optional[float] = ..., roll_deg: _Optional[float] = ..., yaw_deg: _Optional[float] = ..., hfov_deg: _Optional[float] = ..., lat: _Optional[float] = ..., lon: _Optional[float] = ...) -> None: ...
 
 class Options(_message.Message):
-    __slots__ = ("min_score", "gsd_m")
+    __slots__ = ("min_score", "gsd_m", "classes")
     MIN_SCORE_FIELD_NUMBER: _ClassVar[int]
     GSD_M_FIELD_NUMBER: _ClassVar[int]
+    CLASSES_FIELD_NUMBER: _ClassVar[int]
     min_score: float
     gsd_m: float
-    def __init__(self, min_score: _Optional[float] = ..., gsd_m: _Optional[float] = ...) -> None: ...
+    classes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, min_score: _Optional[float] = ..., gsd_m: _Optional[float] = ..., classes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Result(_message.Message):
     __slots__ = ("width", "height", "pose", "plan", "detections", "times_ms", "warnings")
@@ -146,18 +148,32 @@ class Result(_message.Message):
     def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ..., pose: _Optional[_Union[Pose, _Mapping]] = ..., plan: _Optional[_Union[Plan, _Mapping]] = ..., detections: _Optional[_Union[Detections, _Mapping]] = ..., times_ms: _Optional[_Mapping[str, float]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Detections(_message.Message):
-    __slots__ = ("boxes", "scores", "class_ids", "class_names", "ground")
+    __slots__ = ("boxes", "scores", "class_ids", "class_names", "ground", "types")
     BOXES_FIELD_NUMBER: _ClassVar[int]
     SCORES_FIELD_NUMBER: _ClassVar[int]
     CLASS_IDS_FIELD_NUMBER: _ClassVar[int]
     CLASS_NAMES_FIELD_NUMBER: _ClassVar[int]
     GROUND_FIELD_NUMBER: _ClassVar[int]
+    TYPES_FIELD_NUMBER: _ClassVar[int]
     boxes: _containers.RepeatedScalarFieldContainer[float]
     scores: _containers.RepeatedScalarFieldContainer[float]
     class_ids: _containers.RepeatedScalarFieldContainer[int]
     class_names: _containers.RepeatedScalarFieldContainer[str]
     ground: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, boxes: _Optional[_Iterable[float]] = ..., scores: _Optional[_Iterable[float]] = ..., class_ids: _Optional[_Iterable[int]] = ..., class_names: _Optional[_Iterable[str]] = ..., ground: _Optional[_Iterable[float]] = ...) -> None: ...
+    types: Types
+    def __init__(self, boxes: _Optional[_Iterable[float]] = ..., scores: _Optional[_Iterable[float]] = ..., class_ids: _Optional[_Iterable[int]] = ..., class_names: _Optional[_Iterable[str]] = ..., ground: _Optional[_Iterable[float]] = ..., types: _Optional[_Union[Types, _Mapping]] = ...) -> None: ...
+
+class Types(_message.Message):
+    __slots__ = ("ids", "scores", "names", "levels")
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    SCORES_FIELD_NUMBER: _ClassVar[int]
+    NAMES_FIELD_NUMBER: _ClassVar[int]
+    LEVELS_FIELD_NUMBER: _ClassVar[int]
+    ids: _containers.RepeatedScalarFieldContainer[int]
+    scores: _containers.RepeatedScalarFieldContainer[float]
+    names: _containers.RepeatedScalarFieldContainer[str]
+    levels: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, ids: _Optional[_Iterable[int]] = ..., scores: _Optional[_Iterable[float]] = ..., names: _Optional[_Iterable[str]] = ..., levels: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Plan(_message.Message):
     __slots__ = ("tiles", "reason")

@@ -7,30 +7,30 @@ from torch import Tensor
 from torch.nn import functional
 
 from swath.model import layout
-from swath_models.crops import Crop
-from swath_models.dataset import IGNORE_ID
+from swath_models.training.crops import Crop
 
-# Channels of a target: the box and score as in `layout`, then these.
-_CLASS, _SCORE_WEIGHT, _BOX_WEIGHT, _ORIENTED = range(layout.FIRST_CLASS, layout.FIRST_CLASS + 4)
+# Channels of a target: the box and score as in `layout`, then these, then what each object may be.
+_SCORE_WEIGHT, _BOX_WEIGHT, _ORIENTED, _CLASSES = range(layout.FIRST_CLASS, layout.FIRST_CLASS + 4)
+_NEVER = -1e4
 
 
-def targets(crop: Crop) -> NDArray[np.float32]:
+def targets(crop: Crop, stride: int) -> NDArray[np.float32]:
     """Return the (channels, cells) targets: a flat-topped bump of score on each object."""
-    rows, columns = (side // layout.STRIDE for side in crop.pixels.shape[:2])
-    target = np.zeros((_ORIENTED + 1, rows * columns), dtype=np.float32)
+    rows, columns = (side // stride for side in crop.pixels.shape[:2])
+    target = np.zeros((_CLASSES + len(crop.labelled), rows * columns), dtype=np.float32)
     target[_SCORE_WEIGHT] = 1
     target[_ORIENTED] = crop.oriented
     if not len(crop.boxes):
         return target
-    y, x = (np.mgrid[:rows, :columns].reshape(2, -1) + 0.5) * layout.STRIDE
+    y, x = (np.mgrid[:rows, :columns].reshape(2, -1) + 0.5) * stride
     cx, cy, w, h, angle = crop.boxes.T[..., None]
     angle = np.radians(angle)
     dx, dy = cx - x, cy - y
     along = dx * np.cos(angle) + dy * np.sin(angle)
     across = dy * np.cos(angle) - dx * np.sin(angle)
-    ignored = crop.class_ids == IGNORE_ID
-    covers = (np.abs(along) < w / 2 + 4) & (np.abs(across) < h / 2 + 4)
-    spread_w, spread_h = np.maximum(w / 7, 3.0), np.maximum(h / 6, 3.0)
+    ignored = ~crop.classes.any(axis=1)
+    covers = (np.abs(along) < (w + stride) / 2) & (np.abs(across) < (h + stride) / 2)
+    spread_w, spread_h = np.maximum(w / 7, stride * 3 / 8), np.maximum(h / 6, stride * 3 / 8)
     bump = np.exp(-0.5 * ((along / spread_w) ** 2 + (across / spread_h) ** 2))
     bump /= np.maximum(bump.max(axis=1, keepdims=True), 1e-3)
     bump[ignored] = 0
@@ -39,28 +39,30 @@ def targets(crop: Crop) -> NDArray[np.float32]:
     near = np.where(bump > 0.15, bump, 0)
     # A large object covers many cells, and must not drown the small ones.
     cells = np.maximum(near.sum(axis=1), 1)[owner]
+    # Nor may a crowd of specks drown the objects that can be made out.
+    clarity = (np.sqrt(w * h) / (2.5 * stride)).clip(0.3, 1)[owner, 0]
 
     target[layout.SCORE] = np.minimum(height / 0.75, 1)
-    target[layout.DX] = dx[owner, cell] / layout.STRIDE
-    target[layout.DY] = dy[owner, cell] / layout.STRIDE
+    target[layout.DX] = dx[owner, cell] / stride
+    target[layout.DY] = dy[owner, cell] / stride
     target[layout.LOG_W] = np.log(w[owner, 0] / layout.UNIT_PX)
     target[layout.LOG_H] = np.log(h[owner, 0] / layout.UNIT_PX)
     target[layout.COS_2A] = np.cos(2 * angle[owner, 0])
     target[layout.SIN_2A] = np.sin(2 * angle[owner, 0])
-    target[_CLASS] = crop.class_ids[owner]
-    target[_BOX_WEIGHT] = near[owner, cell] / cells
+    target[_CLASSES:] = crop.classes[owner].T
+    target[_BOX_WEIGHT] = clarity * near[owner, cell] / cells
     target[_SCORE_WEIGHT] = np.where(
-        height > 0.15, np.minimum(1, 3 / cells) ** 0.5, ~covers[ignored].any(axis=0)
+        height > 0.15, clarity * np.minimum(1, 3 / cells) ** 0.5, ~covers[ignored].any(axis=0)
     )
     return target
 
 
-def _box_loss(output: Tensor, target: Tensor) -> Tensor:
+def _box_loss(output: Tensor, target: Tensor, stride: int) -> Tensor:
     """The loss of each row of (cells, channels), against an oriented or an upright label."""
     centre = slice(layout.DX, layout.DY + 1)
     size = slice(layout.LOG_W, layout.LOG_H + 1)
     heading = slice(layout.COS_2A, layout.SIN_2A + 1)
-    side_cells = target[:, size].mean(dim=1).exp() * layout.UNIT_PX / layout.STRIDE
+    side_cells = target[:, size].mean(dim=1).exp() * layout.UNIT_PX / stride
     offset = (output[:, centre] - target[:, centre]).abs().sum(dim=1) / side_cells
     # A square has no angle to learn.
     elongation = (target[:, layout.LOG_W] - target[:, layout.LOG_H]).clamp(0, 0.7) / 0.7
@@ -79,23 +81,28 @@ def _box_loss(output: Tensor, target: Tensor) -> Tensor:
     return 2 * offset + torch.where(target[:, _ORIENTED] > 0, oriented, 0.7 * upright)
 
 
-def losses(maps: Tensor, target: Tensor) -> dict[str, Tensor]:
-    """Return the score, box and class losses of a batch, each for one object."""
-    output = maps.float().flatten(2).transpose(1, 2).flatten(0, 1)
+def losses(maps: Tensor, target: Tensor, labelled: Tensor, stride: int) -> dict[str, Tensor]:
+    """Return the score, box and class losses of a batch, each for one object.
+
+    A cell's score is its best class among those that the crop's source has `labelled`, so that
+    an unlabelled class is not taught as background.
+    """
+    output = maps.float().flatten(2).transpose(1, 2)
+    logits = output[..., layout.FIRST_CLASS :].masked_fill(~labelled[:, None], _NEVER)
+    output = output.flatten(0, 1)
     target = target.transpose(1, 2).flatten(0, 1)
     objects = target[:, _BOX_WEIGHT].sum().clamp_min(1)
-    logit, score = output[:, layout.SCORE], target[:, layout.SCORE]
+    logit, score = logits.amax(dim=2).flatten(), target[:, layout.SCORE]
     focal = functional.binary_cross_entropy_with_logits(logit, score, reduction="none")
     focal = focal * (logit.sigmoid() - score) ** 2 * target[:, _SCORE_WEIGHT]
 
     on_object = target[:, _BOX_WEIGHT] > 0
     output, target = output[on_object], target[on_object]
     weight = target[:, _BOX_WEIGHT] / objects
-    kind = functional.cross_entropy(
-        output[:, layout.FIRST_CLASS :], target[:, _CLASS].long(), ignore_index=-1, reduction="none"
-    )
+    shares = output[:, layout.FIRST_CLASS :].log_softmax(dim=1)
+    kind = -shares.masked_fill(target[:, _CLASSES:] == 0, _NEVER).logsumexp(dim=1)
     return {
         "score": 1.5 * focal.sum() / objects,
-        "box": (weight * _box_loss(output, target)).sum(),
+        "box": (weight * _box_loss(output, target, stride)).sum(),
         "class": 0.4 * (weight * kind).sum(),
     }

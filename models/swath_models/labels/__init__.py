@@ -1,0 +1,1 @@
+"""Data sets on disk, in each format, read into one type."""

@@ -1,0 +1,1 @@
+"""The optional second stage, which names each detection's type."""
