@@ -14,12 +14,21 @@ settings.register_profile("swath", derandomize=True, deadline=None, database=Non
 settings.load_profile("swath")
 
 
+def real_data(name):
+    path = Path(__file__).parents[2] / "shared" / "data" / name
+    if not path.is_dir():
+        pytest.skip(f"the real {name} files are not at {path}")
+    return path
+
+
 @pytest.fixture(scope="session")
 def aerial():
-    path = Path(__file__).parents[2] / "shared" / "data" / "aerial"
-    if not path.is_dir():
-        pytest.skip(f"the labelled aerial images are not at {path}")
-    return path
+    return real_data("aerial")
+
+
+@pytest.fixture(scope="session")
+def telemetry():
+    return real_data("telemetry")
 
 
 @pytest.fixture(scope="session")
@@ -43,6 +52,11 @@ def server():
 def client(server):
     with swath.Client(server.address) as client:
         yield client
+
+
+@pytest.fixture(params=["detector", "client"])
+def either(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture(scope="session")

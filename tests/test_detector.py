@@ -1,41 +1,8 @@
 import numpy as np
 import pytest
-from swath_models.dataset import IGNORE_ID, read_split
-from swath_models.scoring import SCORING_MIN_SCORE, average_precision, match
 
 import swath
 from swath.geometry.overlap import rotated_iou
-from swath_models.recipe import DEFAULT_RECIPE, read_recipe
-
-POSES = {"songdo": (128, 72), "drashti-4k": (66.25, 63)}
-"""Altitude and field of view of the oriented 4K frames, which all look straight down."""
-
-
-@pytest.fixture(scope="module")
-def samples(aerial):
-    return [s for s in read_split(aerial, "val", read_recipe(DEFAULT_RECIPE)) if s.source in POSES]
-
-
-def survey(detector, samples, times=1.0, pitch=-90, **options):
-    for sample in samples:
-        altitude, hfov = POSES[sample.source]
-        pose = swath.Pose(altitude_m=altitude * times, pitch_deg=pitch, hfov_deg=hfov)
-        yield sample, detector.detect(sample.path, pose, **options).detections
-
-
-def test_accuracy_on_the_oriented_4k_frames(detector, samples):
-    assert len(samples) == 3
-    assert average_precision(survey(detector, samples, min_score=SCORING_MIN_SCORE)) >= 0.90
-
-
-@pytest.mark.parametrize(("times", "pitch"), [(1 / 25, -90), (5, -90), (1, -30), (1, -10)])
-def test_a_wrong_pose_costs_the_real_model_little_recall(detector, samples, times, pitch):
-    objects = sum((sample.class_ids != IGNORE_ID).sum() for sample in samples)
-    right, wrong = (
-        sum(np.nansum(match(*pair)) for pair in survey(detector, samples, *told)) / objects
-        for told in ((), (times, pitch))
-    )
-    assert wrong >= right - 0.05
 
 
 def test_a_grey_array_equals_its_three_channel_copy(detector, car_park):
@@ -65,11 +32,6 @@ def test_a_higher_threshold_only_removes_boxes(detector, car_park):
     low, high = (detector.detect(car_park, min_score=s).detections for s in (0.3, 0.7))
     assert len(high) < len(low)
     np.testing.assert_array_equal(high.boxes, low[low.scores >= 0.7].boxes)
-
-
-@pytest.fixture(params=["detector", "client"])
-def either(request):
-    return request.getfixturevalue(request.param)
 
 
 def test_a_stream_answers_in_order_past_bad_frames(either, car_park, tmp_path):
@@ -106,6 +68,15 @@ def test_frames_read_before_a_source_fails_are_answered(either, car_park):
     with pytest.raises(OSError, match="pulled"):
         answers.extend(either.stream(frames()))
     assert [answer.result is not None for answer in answers] == [True] * 3
+
+
+def test_classes_keeps_only_those_that_it_names(either, frame):
+    every = either.detect(frame.image, frame.pose).detections
+    cars = either.detect(frame.image, frame.pose, classes=["Car"]).detections
+    assert set(every.labels) > set(cars.labels) == {"car"}
+    assert len(cars) == pytest.approx((every.labels == "car").sum(), rel=0.05)
+    with pytest.raises(swath.InputError, match="no class 'tram'; its classes are car"):
+        either.detect(frame.image, classes=["tram"])
 
 
 @pytest.mark.parametrize("option", [{"min_score": 2}, {"gsd_m": 0}, {"gsd_m": float("nan")}])

@@ -10,7 +10,7 @@ from swath.imaging.cut import cut_sheet
 from swath.imaging.decode import Pixels, read_pixels
 from swath.planning.plan import Tile
 from swath.pose import Pose
-from swath.sources.files import list_images
+from swath.sources.files import Photos
 
 _SIZE = (512, 512)
 _SCALES = (1.0, 0.5, 0.7, 0.35)
@@ -21,7 +21,7 @@ def sample_tiles(
 ) -> list[Pixels]:
     """Cut tiles, at the scales that plans use, from the images or else from a rendered flight."""
     rng = np.random.default_rng(seed)
-    paths = list_images(inputs).paths
+    paths = Photos(inputs).inputs
     chosen = [paths[i] for i in rng.permutation(len(paths))[:count]]
     images = map(read_pixels, chosen or [next(render_flight(Pose())).image])
     width, height = size or _SIZE

@@ -1,7 +1,6 @@
 """Checkpoints: tensors and plain values only, so that loading one runs no code."""
 
 import json
-import pickle
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +25,9 @@ def save_checkpoint(path: Path, recipe: Schedule, **state: Any) -> None:
 def load_checkpoint(path: Path) -> tuple[Recipe | ClassifierRecipe, dict[str, Any]]:
     try:
         state = torch.load(path, map_location="cpu", weights_only=True)
-    except (pickle.UnpicklingError, RuntimeError, EOFError, KeyError, IndexError) as error:
+    except OSError:
+        raise
+    except Exception as error:  # what it raises depends on the bytes that it meets
         raise InputError(f"{path}: not a checkpoint written by `swath train`") from error
     if not isinstance(state, dict) or state.get("format_version") != FORMAT_VERSION:
         raise InputError(f"{path}: not a swath checkpoint of format {FORMAT_VERSION}")

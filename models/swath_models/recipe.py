@@ -55,9 +55,6 @@ class Source(BaseModel):
     licence: str = "not stated"
     credit: str = ""
 
-    def completed(self, pose: Pose) -> Pose:
-        return Pose(**self.pose.known() | pose.known())
-
 
 class Schedule(BaseModel):
     """What the recipes of a detector and of a classifier share."""

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from swath.results import Result as Result
     from swath.rpc.client import AsyncClient as AsyncClient
     from swath.rpc.client import Client as Client
+    from swath.sources.feed import Feed as Feed
+    from swath.sources.selection import Selection as Selection
+    from swath.sources.video import Video as Video
 
 _MODULES = {
     "Answer": "frames",
@@ -25,12 +28,15 @@ _MODULES = {
     "Client": "rpc.client",
     "Detections": "results",
     "Detector": "detector",
+    "Feed": "sources.feed",
     "Frame": "frames",
     "InputError": "errors",
     "Pose": "pose",
     "Result": "results",
+    "Selection": "sources.selection",
     "ServerError": "errors",
     "SwathError": "errors",
+    "Video": "sources.video",
 }
 __all__ = list(_MODULES)
 

@@ -1,20 +1,23 @@
 """Detection in the caller's own process."""
 
 import weakref
-from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
+from dataclasses import replace
+from itertools import chain
 from os import PathLike
 
 import numpy as np
 from typing_extensions import Unpack
 
 from swath.errors import SwathError
-from swath.frames import Answer, Frame, Keywords, Options
+from swath.frames import Answer, Frame, Keywords, Options, Packet
 from swath.imaging.decode import Image
 from swath.model.card import Card
+from swath.pipeline import ordering
 from swath.pipeline.engine import STREAM_WINDOW
 from swath.pipeline.start import start_engine
+from swath.pipeline.survey import Survey
 from swath.pose import Pose
 from swath.results import Result
 
@@ -56,33 +59,31 @@ class Detector:
     def stream(
         self,
         frames: Iterable[Frame],
+        *,
+        live: bool = False,
         **keywords: Unpack[Keywords],
     ) -> Iterator[Answer]:
-        """Answer each frame in order, with several in work at once. A bad one gets an error."""
-        options = Options(**keywords)
-        window: deque[tuple[Frame, Future[Result]]] = deque()
-        source, failure = iter(frames), None
-        try:
-            while True:
-                try:
-                    frame = next(source)
-                except StopIteration:
-                    break
-                except Exception as error:  # the frames read so far are still answered
-                    failure = error
-                    break
-                # The source may fill the same array again while this frame is in work.
-                image = frame.image.copy() if isinstance(frame.image, np.ndarray) else frame.image
-                window.append((frame, self._engine.submit(image, frame.pose, options)))
-                while window and (len(window) >= STREAM_WINDOW or window[0][1].done()):
-                    yield _answer(*window.popleft())
-            while window:
-                yield _answer(*window.popleft())
-        finally:
-            for _, future in window:
-                future.cancel()
-        if failure:
-            raise failure
+        """Answer each frame in order, with ids and counts. A bad one gets an error.
+
+        With `live`, the newest frame wins and the others are dropped.
+        """
+        options, survey = Options(**keywords), Survey(self._engine)
+
+        def submit(frame: Frame) -> Future[Result]:
+            return survey.submit(frame.still, frame.pose, options, frame.capture_time_s)
+
+        stills = _stills(frames, live)
+        for frame, future in (
+            ordering.live(stills, submit)
+            if live
+            else ordering.lossless(stills, submit, STREAM_WINDOW)
+        ):
+            try:
+                result = survey.follow(future.result(), frame.capture_time_s) if future else None
+            except SwathError as error:
+                yield Answer(frame, error=error)
+            else:
+                yield Answer(frame, result)
 
     def close(self) -> None:
         self._close()
@@ -94,8 +95,16 @@ class Detector:
         self.close()
 
 
-def _answer(frame: Frame, future: Future[Result]) -> Answer:
-    try:
-        return Answer(frame, result=future.result())
-    except SwathError as error:
-        return Answer(frame, error=error)
+def _stills(frames: Iterable[Frame], live: bool) -> Iterator[Frame]:
+    source = iter(frames)
+    for frame in source:
+        if isinstance(frame.image, Packet):
+            from swath.imaging.packets import decoded
+
+            yield from decoded(chain([frame], source), at_once=live)
+        elif isinstance(
+            frame.image, np.ndarray
+        ):  # the source may fill it again while it is in work
+            yield replace(frame, image=frame.image.copy())
+        else:
+            yield frame

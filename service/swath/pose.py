@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any
 
 from swath.errors import InputError
 
-_RANGES = {
+RANGES = {
     "altitude_m": (-10_000, 100_000),
     "pitch_deg": (-135, 90),
     "roll_deg": (-180, 180),
@@ -46,10 +47,35 @@ class Pose:
 
     def __post_init__(self) -> None:
         for name, value in self.known().items():
-            object.__setattr__(self, name, checked_number(name, value, *_RANGES[name]))
+            object.__setattr__(self, name, checked_number(name, value, *RANGES[name]))
         if (self.lat is None) != (self.lon is None):
             raise InputError("lat and lon must be given together")
 
     def known(self) -> dict[str, float]:
         """Return the values that are present, by name."""
-        return {name: value for name in _RANGES if (value := getattr(self, name)) is not None}
+        return {name: value for name in RANGES if (value := getattr(self, name)) is not None}
+
+    def over(self, other: "Pose") -> "Pose":
+        """Return this pose, with what it lacks taken from `other`."""
+        theirs = other.known()
+        return Pose(**theirs | self.known()) if theirs else self
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimate:
+    """What the lengths of the cars in view imply. It is never part of the pose that was read."""
+
+    altitude_m: float
+    pitch_deg: float | None = None
+    """Fitted where the pose has none."""
+    hfov_deg: float | None = None
+    """Assumed where the pose has none; altitude and pitch then hold only for planning."""
+    cars: int
+    """How many it rests on."""
+
+    def known(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    def over(self, pose: Pose) -> Pose:
+        own = Pose(altitude_m=self.altitude_m, pitch_deg=self.pitch_deg, hfov_deg=self.hfov_deg)
+        return own.over(pose)

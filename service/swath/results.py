@@ -1,7 +1,7 @@
 """What swath returns: the same types in process and from a server."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from swath.errors import InputError
 from swath.geometry.boxes import Floats, corners
-from swath.geometry.ground import GROUND_FIELDS
+from swath.geometry.ground import GROUND_FIELDS, POSITION
 from swath.planning.plan import Plan
-from swath.pose import Pose
+from swath.pose import Estimate, Pose
 
-STAGES = ("decode", "plan", "cut", "wait", "infer", "merge", "locate", "classify")
+STAGES = ("decode", "plan", "cut", "wait", "infer", "merge", "locate", "classify", "track")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +48,11 @@ class Detections:
     class_names: tuple[str, ...]
     """The model's classes, which `class_ids` index."""
     ground: Floats
-    """(N, 4): length_m, width_m, lat and lon; NaN where the pose does not give them."""
+    """(N, 6): length_m, width_m, lat, lon, bearing_deg and speed_m_s; NaN where not known."""
     types: Types | None = None
     """Present where a classifier runs."""
+    track_ids: NDArray[np.int64] | None = None
+    """Present in a stream. They count from 1; 0 is a box in a photo that has no position."""
 
     def __post_init__(self) -> None:
         count = len(self.scores)
@@ -67,7 +69,8 @@ class Detections:
             self.types, ids=self.types.ids[at], scores=self.types.scores[at]
         )
         columns = self.boxes[at], self.scores[at], self.class_ids[at]
-        return Detections(*columns, self.class_names, self.ground[at], types)
+        ids = None if self.track_ids is None else self.track_ids[at]
+        return Detections(*columns, self.class_names, self.ground[at], types, ids)
 
     @property
     def labels(self) -> NDArray[np.str_]:
@@ -91,7 +94,8 @@ class Detections:
         boxes = self.boxes.astype(float).round(2)
         boxes[boxes[:, 4] >= 90, 4] = -90  # rounding must not leave the angle's range
         scores = self.scores.astype(float).round(4)
-        grounds = np.hstack([self.ground[:, :2].round(2), self.ground[:, 2:].round(7)])
+        grounds = self.ground.round(2)
+        grounds[:, POSITION] = self.ground[:, POSITION].round(7)
         rows: list[dict[str, Any]] = []
         for label, score, box, ground in zip(
             self.labels.tolist(), scores.tolist(), boxes.tolist(), grounds.tolist(), strict=True
@@ -104,6 +108,8 @@ class Detections:
                 row["ground"] = known
             if self.types and self.types.ids[len(rows)] >= 0:
                 row["type"] = self.types.to_dict(len(rows))
+            if self.track_ids is not None and (number := int(self.track_ids[len(rows)])):
+                row["track_id"] = number
             rows.append(row)
         return rows
 
@@ -122,6 +128,14 @@ class Result:
     """Each of `STAGES`, and the `total` from admission to result."""
     warnings: tuple[str, ...] = ()
     """Such as a model's cap on boxes being reached, or a GPU's decoder refusing the file."""
+    footprint: Floats | None = None
+    """(K, 2): the latitudes and longitudes round the ground in view."""
+    estimate: Estimate | None = None
+    """Present where the plan and `ground` follow the cars in view, in place of the pose."""
+    counts: dict[str, int] | None = None
+    """In a stream: the distinct objects of each class so far."""
+    thumbnail: NDArray[np.uint8] | None = field(default=None, repr=False)
+    """For the tracker, which takes it."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return a line of the JSON format, without its `source`."""
@@ -129,8 +143,11 @@ class Result:
             "width": self.width,
             "height": self.height,
             **({"pose": self.pose.known()} if self.pose.known() else {}),
+            **({"estimate": self.estimate.known()} if self.estimate else {}),
+            **({} if self.footprint is None else {"footprint": self.footprint.round(7).tolist()}),
             "plan": self.plan.to_dict(),
             "detections": self.detections.to_dicts(),
+            **({} if self.counts is None else {"counts": self.counts}),
             "times_ms": {stage: round(ms, 2) for stage, ms in self.times_ms.items()},
             **({"warnings": list(self.warnings)} if self.warnings else {}),
         }

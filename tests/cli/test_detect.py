@@ -17,8 +17,8 @@ def test_json_has_the_public_fields(tmp_path, frame):
     assert set(line["plan"]) == {"mode", "tiles", "pixels"}
     assert line["plan"]["mode"] == "pose"
     first = line["detections"][0]
-    assert set(first) == {"label", "score", "cx", "cy", "w", "h", "angle_deg", "ground"}
-    assert set(first["ground"]) == {"lat", "lon", "length_m", "width_m"}
+    assert set(first) == {"label", "score", "cx", "cy", "w", "h", "angle_deg", "ground", "track_id"}
+    assert set(first["ground"]) == {"lat", "lon", "length_m", "width_m", "bearing_deg"}
     lengths = [d["ground"]["length_m"] for d in line["detections"] if d["label"] == "car"]
     assert 4 < np.median(lengths) < 5.2
 
@@ -56,7 +56,7 @@ def test_pictures_overwrite_neither_inputs_nor_each_other(tmp_path, car_park):
     for name in ("x.jpg", "x.png", "x.swath.jpg"):
         (tmp_path / name).write_bytes(content)
     done = swath("detect", ".", "x.swath.jpg", "--out", ".", cwd=tmp_path)
-    assert done.stdout.count(" car") == 3
+    assert done.stdout.count(" car") == 4  # and once in the totals
     assert (tmp_path / "x.swath.jpg").read_bytes() == content
     drawn = [path for path in tmp_path.iterdir() if path.read_bytes() != content]
     assert len(drawn) == 3

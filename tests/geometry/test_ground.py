@@ -24,13 +24,13 @@ def place(box, **pose):
 def test_size_and_position_facing_east():
     # 10 cm a pixel. The box is 30 m ahead, which is east, and 20 m right, which is south.
     ground = place((1200, 200, 45, 19, 30), pitch_deg=-90, yaw_deg=90, lat=0, lon=179.9999)
-    np.testing.assert_allclose(ground[:2], (4.5, 1.9))
-    np.testing.assert_allclose(ground[2:], (-20 / 110_574, 30 / 111_319 - 180.0001), atol=1e-7)
+    np.testing.assert_allclose(ground[[0, 1, 4]], (4.5, 1.9, 30))
+    np.testing.assert_allclose(ground[2:4], (-20 / 110_574, 30 / 111_319 - 180.0001), atol=1e-7)
 
 
 def test_what_the_pose_does_not_give_is_absent():
     no_yaw = place((1000, 500, 45, 19, 0), pitch_deg=-90, lat=1, lon=2)
-    assert np.isnan(no_yaw).tolist() == [False, False, True, True]
+    assert np.isnan(no_yaw).tolist() == [False, False, True, True, True, True]
     assert np.isnan(place((1000, 500, 45, 19, 0), pitch_deg=-1, yaw_deg=0, lat=1, lon=2)).all()
 
 

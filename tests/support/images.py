@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from swath.model import layout
+from swath.model.file import read_model
 from tests.support import oracle
 
 
@@ -34,13 +35,13 @@ def painted(boxes, size=(3840, 2160)):
     return pixels
 
 
-def write_video(path, frames, rotation=0, **options):
+def write_video(path, frames, rotation=0, codec="mpeg4", tuning=None, **options):
     import av  # a GPU machine runs its tests without it
 
     with av.open(str(path), "w", options=options) as container:
-        stream = container.add_stream("mpeg4", rate=10)
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.bit_rate = 40_000_000
+        stream = container.add_stream(codec, rate=10, options=tuning)
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+        stream.codec_context.bit_rate = 40_000_000
         if rotation:
             stream.set_display_rotation(rotation)
         for pixels in frames:
@@ -54,6 +55,7 @@ class RedNetwork:
     description = "red"
 
     def __init__(self):
+        self.classes = len(read_model().card.classes)
         self.batches = []
         self.entered, self.open = threading.Event(), threading.Event()
         self.open.set()
@@ -66,7 +68,9 @@ class RedNetwork:
         if self.failure:
             raise self.failure
         count, height, width, _ = batch.shape
-        maps = np.full((count, layout.FIRST_CLASS + 2, height // 8, width // 8), -20, np.float32)
+        maps = np.full(
+            (count, layout.FIRST_CLASS + self.classes, height // 8, width // 8), -20, np.float32
+        )
         for image, own in zip(batch, maps, strict=True):
             red = ((image[..., 0] > 142) & (image[..., 2] < 80)).astype(np.uint8)
             for outline in cv2.findContours(red, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
@@ -75,5 +79,5 @@ class RedNetwork:
                 offsets = (x + 0.5) / 8 - column - 0.5, (y + 0.5) / 8 - row - 0.5
                 sizes = np.log((w + 0.7) / 32), np.log((h + 0.7) / 32)
                 turn = np.cos(np.radians(2 * angle)), np.sin(np.radians(2 * angle))
-                own[:, row, column] = 3, *offsets, *sizes, *turn, 1, 0
+                own[: layout.FIRST_CLASS + 1, row, column] = 3, *offsets, *sizes, *turn, 3
         return maps

@@ -62,12 +62,11 @@ def chosen_images(request: Request) -> list[LabelledImage]:
     items = in_split(read_dataset(request.data, request.format_name), request.split, request.data)
     if recipe := request.vocabulary.recipe:
         pairs = [(item, source) for item in items if (source := recipe.source_of(item.folder))]
-        items = [replace(i, pose=s.completed(i.pose)) for i, s in pairs if s.scored] or items
+        items = [replace(i, pose=i.pose.over(s.pose)) for i, s in pairs if s.scored] or items
     nothing = Labels.of([], oriented=True) if request.empty else None
-    flags = request.pose.known() if request.pose else {}
+    flags = request.pose or Pose()
     return [
-        replace(item, labels=item.labels or nothing, pose=Pose(**item.pose.known() | flags))
-        for item in items
+        replace(item, labels=item.labels or nothing, pose=flags.over(item.pose)) for item in items
     ]
 
 
@@ -125,7 +124,9 @@ def evaluate_results(request: Request, results: Path) -> Evaluation:
 def evaluate_detector(request: Request, detector: Detector) -> Evaluation:
     items, card, options = chosen_images(request), detector.card(), request.options
     wanted = card.chosen(options.classes)
-    told = items if request.pose else [replace(item, pose=Pose()) for item in items]
+    told = items
+    if not request.pose:
+        told, options = [replace(i, pose=Pose()) for i in items], replace(options, ignore_tags=True)
     stream = (
         predict_in_crops(detector, told) if request.dota_crops else predict(detector, told, options)
     )

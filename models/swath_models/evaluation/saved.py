@@ -10,9 +10,10 @@ import numpy as np
 
 from swath.errors import InputError
 from swath.geometry.boxes import corners
+from swath.tables import read_text
 from swath_models.evaluation.found import NOTHING, Found, upright_quads
 from swath_models.labels.text import split_line
-from swath_models.labels.types import LabelledImage, numbers, read_text, upright_quad
+from swath_models.labels.types import LabelledImage, numbers, upright_quad
 
 Entries = Iterator[tuple[str, Found]]
 """Detections by the name of their image."""

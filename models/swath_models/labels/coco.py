@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from swath.errors import InputError
+from swath.tables import read_text
 from swath_models.labels.types import (
     IGNORED,
     Label,
@@ -14,7 +15,6 @@ from swath_models.labels.types import (
     any_turned,
     numbers,
     polygon_quad,
-    read_text,
     turned_quad,
     upright_quad,
 )

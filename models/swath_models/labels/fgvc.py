@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from swath.errors import InputError
+from swath.tables import read_text
 from swath_models.labels.layout import SPLITS
 from swath_models.labels.text import split_line
-from swath_models.labels.types import Label, LabelledImage, Labels, numbers, read_text, upright_quad
+from swath_models.labels.types import Label, LabelledImage, Labels, numbers, upright_quad
 
 BOXES_NAME = "images_box.txt"
 LEVELS = ("variant", "family", "manufacturer")

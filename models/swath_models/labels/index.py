@@ -1,14 +1,12 @@
 """`index.tsv`: a table that joins several data sets, or gives splits and poses."""
 
-import csv
-from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from swath.errors import InputError
 from swath.pose import Pose
+from swath.tables import read_table
 from swath_models.labels.layout import SPLITS
-from swath_models.labels.types import read_text
 
 INDEX_NAME = "index.tsv"
 _COLUMNS = ("image", "label", "format", "split")
@@ -36,22 +34,11 @@ def _entry(row: dict[str, str]) -> Entry:
 
 
 def read_index(path: Path) -> list[Entry]:
-    """Read the rows under the header, whether tabs, commas or semicolons part them."""
-    lines = read_text(path).splitlines()
-    for delimiter in "\t,;":
-        table = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter)]
-        for start, row in enumerate(table[:20], 1):
-            if set(_COLUMNS) <= set(header := [name.lower() for name in row]):
-                return _entries(path, header, table[start:], start + 1)
-    raise InputError(f"{path}: no header row names the columns {', '.join(_COLUMNS)}")
-
-
-def _entries(path: Path, header: list[str], body: list[list[str]], start: int) -> list[Entry]:
+    header, rows = read_table(path, set(_COLUMNS).issubset, f"the columns {', '.join(_COLUMNS)}")
     entries = []
-    for number, cells in enumerate(body, start):
+    for number, cells in rows:
         try:
-            if any(cells):
-                entries.append(_entry(dict(zip_longest(header, cells, fillvalue=""))))
+            entries.append(_entry(dict(zip(header, cells, strict=False))))
         except ValueError as error:
             raise InputError(f"{path}:{number}: {error}") from error
     return entries

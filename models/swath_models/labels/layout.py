@@ -8,7 +8,7 @@ import yaml
 
 from swath.errors import InputError
 from swath.pose import Pose
-from swath_models.labels.types import read_text
+from swath.tables import read_text
 
 SPLITS = ("train", "val", "test")
 _SPLIT = re.compile(r"(?:^|[^a-z])(train|val|test)(?:id|idation|ing)?(?:$|[^a-z])")

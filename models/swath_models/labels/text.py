@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from swath.errors import InputError
-from swath_models.labels.types import IGNORED, Label, Labels, numbers, read_text, upright_quad
+from swath.tables import read_text
+from swath_models.labels.types import IGNORED, Label, Labels, numbers, upright_quad
 
 _VISDRONE = (
     "ignored-region", "pedestrian", "people", "bicycle", "car", "van", "truck", "tricycle",

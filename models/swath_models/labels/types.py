@@ -9,7 +9,6 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from swath.errors import InputError
 from swath.geometry.boxes import Floats, corners
 from swath.pose import Pose
 
@@ -61,15 +60,6 @@ class LabelledImage:
     pose: Pose = field(default_factory=Pose)
     lineage: dict[str, str] = field(default_factory=dict)
     """Its one object's name at each level, in a data set with a hierarchy."""
-
-
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    except UnicodeError as error:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
 
 
 def numbers(fields: Sequence[object], count: int) -> list[float]:

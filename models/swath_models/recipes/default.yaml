@@ -81,7 +81,6 @@ sources:
     weight: 10
     gsd_m: 0.06
     negatives: true
-    exclude: [garfield_*] # a place to count false boxes on
     licence: CC BY 3.0, CC0 1.0 and MIT
     credit: Andrew Zaborowski (OpenStreetMap-PL), Dennis Baldwin, OpenDroneMap contributors, UASLab
   songdo:

@@ -10,11 +10,11 @@ card:
 
 learns: [car, person, two-wheeler]
 enlarge: 2
-steps: 3500
-batch: 32
+steps: 4400
+batch: 16
 crop: 128
 zoom: [0.55, 1.6]
-learning_rate: 0.002
+learning_rate: 0.0015
 
 sources:
   hit-uav:

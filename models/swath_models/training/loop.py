@@ -40,6 +40,13 @@ def _learning_rate(recipe: Schedule, step: int) -> float:
     return recipe.learning_rate * warm_up * decay
 
 
+def _has_bfloat16(device: torch.device) -> bool:
+    """Where it is only emulated, it is far slower than 32 bits."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
 def is_first_process() -> bool:
     return os.environ.get("RANK", "0") == "0"
 
@@ -126,7 +133,7 @@ def train(task: Task, recipe: Schedule, out: Path) -> Iterator[tuple[int, dict[s
             images, *targets = (column.to(device) for column in batch)
             for group in optimizer.param_groups:
                 group["lr"] = _learning_rate(recipe, len(curve))
-            with torch.autocast(device.type, torch.bfloat16):
+            with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
                 output = run(images)
             terms = task.losses(output.float(), *targets)
             optimizer.zero_grad()

@@ -40,7 +40,7 @@ def _sample(item: LabelledImage, labels: Labels, name: str, recipe: Recipe) -> S
     lengths = boxes[[names[i] == recipe.ruler for i in keep], 2]
     measured = recipe.ruler_m / float(np.median(lengths)) if len(lengths) >= 3 else None
     gsd_m = labels.gsd_m or measured or source.gsd_m or recipe.card.target_gsd_m or 1.0
-    pose = source.completed(item.pose)
+    pose = item.pose.over(source.pose)
     return Sample(item.path, name, boxes, classes, labels.oriented, gsd_m, pose)
 
 

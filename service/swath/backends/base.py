@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
-from swath.imaging.decode import Picture
+from swath.imaging.decode import Picture, Pixels
 from swath.model.candidates import Cells
 from swath.model.card import Card
 from swath.planning.plan import Sheet
@@ -29,6 +29,9 @@ class Backend(Protocol[Held]):
 
     def decode(self, picture: Picture, reduction: int, warn: Callable[[str], None]) -> Held:
         """Return the upright (height, width, 3) RGB pixels."""
+
+    def sample(self, frame: Held, step: int) -> Pixels:
+        """Return the green of every `step`th pixel, across and down, as an array."""
 
     def cut(
         self, frame: Held, reduction: int, sheets: Sequence[Sheet]

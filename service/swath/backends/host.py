@@ -35,6 +35,9 @@ class HostBackend:
     def decode(self, picture: Picture, reduction: int, warn: Callable[[str], None]) -> Pixels:
         return picture.decode(reduction)
 
+    def sample(self, frame: Pixels, step: int) -> Pixels:
+        return np.ascontiguousarray(frame[::step, ::step, 1])
+
     def cut(
         self, frame: Pixels, reduction: int, sheets: Sequence[Sheet]
     ) -> Iterator[tuple[Pixels, Sheet]]:

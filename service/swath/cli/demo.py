@@ -23,17 +23,21 @@ def _flight(source: Path | None, pose: Pose, count: int) -> tuple[list["Frame"],
     from swath.demo.flight import render_flight
     from swath.frames import Frame
     from swath.imaging.decode import SUFFIXES, encoded, read_pixels
+    from swath.imaging.packets import decoded
     from swath.sources.video import Video
 
     if source and source.suffix.lower() in SUFFIXES:
         read_pixels(source)  # a bad file is named before a server is started
         return [Frame(encoded(source), pose)] * count, f"{source.name}, repeated"
     if source:
-        raw, kind = islice(Video(source).frames(pose), count), f"the start of {source.name}"
+        raw, kind = (
+            islice(decoded(Video(source, pose), at_once=False), count),
+            f"the start of {source.name}",
+        )
     else:
         raw, kind = islice(render_flight(pose), count), "a rendered flight"
     return [
-        replace(frame, image=simplejpeg.encode_jpeg(read_pixels(frame.image), 85, "RGB", "420"))
+        replace(frame, image=simplejpeg.encode_jpeg(read_pixels(frame.still), 85, "RGB", "420"))
         for frame in progress(raw, "preparing frames", count)
     ], kind
 
@@ -53,7 +57,7 @@ def demo(
     ),
 ) -> None:
     """Start a server, stream a short flight through it, and draw the plan and the boxes."""
-    from swath.cli.run import summary
+    from swath.cli.report import summary
     from swath.imaging.decode import read_pixels
     from swath.imaging.draw import (
         check_picture_path,
@@ -71,7 +75,7 @@ def demo(
     say("starting a server")
     with server_process() as server, Client(server.address) as client:
         backend = client.backend
-        client.detect(flight[0].image, flight[0].pose)  # the first frame of a shape is slower
+        client.detect(flight[0].still, flight[0].pose)  # the first frame of a shape is slower
         start = time.perf_counter()
         answers = list(progress(client.stream(flight), "streaming", len(flight)))
         rate = len(answers) / (time.perf_counter() - start)
@@ -82,7 +86,7 @@ def demo(
     result = answers[-1].result
     assert result is not None
     caption = f"{result.width}x{result.height}, {rate:.1f} frames/s over gRPC on {backend}"
-    pixels = read_pixels(flight[-1].image).copy()
+    pixels = read_pixels(flight[-1].still).copy()
     draw_plan(pixels, result.plan)
     draw_detections(pixels, result.detections, labels=False)
     write_text(pixels, f"{kind}: {caption}", result.width, result.height, (255, 255, 255), 1.8)

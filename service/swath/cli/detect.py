@@ -1,12 +1,13 @@
 """`swath detect` and `swath stream`."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from swath.cli import options as flags
-from swath.cli.terminal import say
+from swath.errors import InputError
 
 
 def detect(
@@ -21,6 +22,7 @@ def detect(
     hfov: flags.Hfov = None,
     lat: flags.Lat = None,
     lon: flags.Lon = None,
+    ignore_tags: flags.IgnoreTags = False,
     model: flags.Model = None,
     classifier: flags.Classifier = None,
     backend: flags.Backend = "auto",
@@ -30,25 +32,46 @@ def detect(
     classes: flags.Classes = "",
     server: flags.Server = None,
     as_json: flags.Json = False,
-    out: flags.Pictures = None,
+    out: flags.Outputs = None,
+    view: flags.View = False,
+    view_port: flags.ViewPort = None,
 ) -> None:
-    """Find objects in images."""
-    from swath.cli.run import Report, run
-    from swath.frames import Frame
-    from swath.sources.files import list_images
+    """Find objects in photos, each by its own pose, and count them once."""
+    from swath.cli.run import run
+    from swath.sources.files import Photos
 
-    pose = flags.pose_from(context)
-    paths, passed_over = list_images(inputs)
-    if passed_over:
-        counts = ", ".join(f"{count} {suffix}" for suffix, count in passed_over.most_common())
-        say(f"passed over files that are not JPEG, PNG or TIFF: {counts}")
-    frames = (Frame(path, pose) for path in paths)
-    run(context, frames, len(paths), Report(as_json, out, inputs=paths))
+    run(context, Photos(inputs, flags.pose_from(context)))
 
 
 def stream(
     context: typer.Context,
-    video: Annotated[str, typer.Argument(metavar="VIDEO", help="A video file.")],
+    video: Annotated[
+        str,
+        typer.Argument(
+            metavar="VIDEO", help="A file, rtsp://..., udp://..., camera:0 or a folder."
+        ),
+    ],
+    telemetry: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FILE",
+            help="An .srt, .csv, .tlog or .klv file; for a feed, MAVLink at udp://HOST:PORT.",
+            rich_help_panel="Pose",
+        ),
+    ] = None,
+    telemetry_start: Annotated[
+        float | None,
+        typer.Option(
+            metavar="S", help="Where in the log the video starts.", rich_help_panel="Pose"
+        ),
+    ] = None,
+    fps: Annotated[
+        float | None, typer.Option(metavar="N", help="At most N frames a second.")
+    ] = None,
+    start: Annotated[float, typer.Option(metavar="S", help="Begin at this second.")] = 0,
+    end: Annotated[
+        float, typer.Option(metavar="S", show_default=False, help="Stop at this second.")
+    ] = math.inf,
     altitude: flags.Altitude = None,
     pitch: flags.Pitch = None,
     roll: flags.Roll = None,
@@ -65,12 +88,25 @@ def stream(
     classes: flags.Classes = "",
     server: flags.Server = None,
     as_json: flags.Json = False,
-    out: flags.Pictures = None,
+    out: flags.Outputs = None,
+    view: flags.View = False,
+    view_port: flags.ViewPort = None,
 ) -> None:
-    """Find objects in every frame of a video."""
-    from swath.cli.run import Report, run
+    """Find, track and count objects in a video or a live feed."""
+    from swath.cli.run import run
+    from swath.sources.feed import Feed
+    from swath.sources.files import Photos
+    from swath.sources.names import is_feed
+    from swath.sources.selection import Selection
     from swath.sources.video import Video
 
-    pose = flags.pose_from(context)
-    source = Video(Path(video))
-    run(context, source.frames(pose), source.frame_count, Report(as_json, out, [video], video))
+    pose, selection = flags.pose_from(context), Selection(fps, start, end)
+    if not is_feed(video) and Path(video).is_dir():
+        if telemetry or selection != Selection():
+            raise InputError(
+                "a folder's photos have no times for --telemetry, --fps, --start or --end"
+            )
+        run(context, Photos([video], pose))
+    else:
+        kind = Feed if is_feed(video) else Video
+        run(context, kind(video, pose, telemetry or (), telemetry_start, selection))

@@ -45,15 +45,27 @@ Server = Annotated[
     str | None, typer.Option(metavar="HOST:PORT", help="Use this server, not this process.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Write JSON, one line a frame.")]
-Pictures = Annotated[
-    Path | None, typer.Option("--out", metavar="DIR", help="Write annotated images here.")
+Outputs = Annotated[
+    list[Path] | None,
+    typer.Option(
+        metavar="PATH",
+        help="Write .jsonl, .csv, .geojson, .kml, .mp4 or .jpg; labels as .dota or .yolo; or "
+        "annotated images into a folder. Repeat it for several.",
+    ),
+]
+View = Annotated[bool, typer.Option("--view", help="Serve a live page on this machine.")]
+ViewPort = Annotated[
+    int | None, typer.Option(metavar="PORT", min=0, max=65535, help="By default a free one.")
+]
+IgnoreTags = Annotated[
+    bool, typer.Option("--ignore-tags", help="Take no pose from photos.", rich_help_panel="Pose")
 ]
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A folder of images and labels.")]
 Format = Annotated[
     str | None, typer.Option("--format", metavar="NAME", help="The labels', where that is open.")
 ]
 
-_POSE_FLAGS = {
+POSE_FLAGS = {
     "altitude": "altitude_m",
     "pitch": "pitch_deg",
     "roll": "roll_deg",
@@ -71,4 +83,4 @@ def listed(text: str) -> tuple[str, ...]:
 
 def pose_from(context: typer.Context) -> Pose:
     """Return the pose that a command's flags give."""
-    return Pose(**{field: context.params.get(flag) for flag, field in _POSE_FLAGS.items()})
+    return Pose(**{field: context.params.get(flag) for flag, field in POSE_FLAGS.items()})

@@ -42,7 +42,8 @@ def _print_plan(chosen: "Plan", grid: "Plan", needed: float | None) -> None:
 def plan(
     context: typer.Context,
     image: Annotated[
-        Path | None, typer.Argument(metavar="[IMAGE]", help="Gives the size, and the background.")
+        Path | None,
+        typer.Argument(metavar="[IMAGE]", help="Gives the size, its pose and the background."),
     ] = None,
     size: Annotated[str, typer.Option(metavar="WxH", help="Used without an image.")] = "3840x2160",
     altitude: flags.Altitude = None,
@@ -60,7 +61,7 @@ def plan(
 
     from swath.frames import Options
     from swath.geometry.camera import Camera
-    from swath.imaging.decode import check_size, read_pixels
+    from swath.imaging.decode import check_size, named, open_image
     from swath.imaging.draw import check_picture_path, draw_plan, save_picture
     from swath.model.file import read_model
     from swath.planning.planner import needed_pixels, plan_frame
@@ -69,7 +70,11 @@ def plan(
     pose, gsd_m = flags.pose_from(context), Options(gsd_m=gsd).gsd_m
     if out:
         check_picture_path(out, image)
-    pixels = read_pixels(image) if image else None
+    try:
+        picture = open_image(image) if image else None
+        pixels, pose = (picture.decode(), pose.over(picture.pose)) if picture else (None, pose)
+    except InputError as error:
+        raise named(error, image) from error
     width, height = _parse_size(size) if pixels is None else pixels.shape[1::-1]
     check_size(width, height)
     card = read_model(model).card

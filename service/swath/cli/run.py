@@ -1,100 +1,48 @@
-"""Sends frames through a detector or a server, and reports the answers."""
+"""Sends frames through a detector or a server, and hands the answers to the outputs."""
 
-import json
+import signal
+import sys
 import time
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import typer
 
 import swath
 from swath.cli.options import listed
-from swath.cli.terminal import plural, progress, say, show
-from swath.errors import InputError, SwathError
+from swath.cli.report import Report
+from swath.cli.terminal import plural, progress, say
+from swath.errors import InputError
 from swath.frames import Answer, Frame, Options
-from swath.imaging.decode import read_pixels
-from swath.imaging.draw import draw_detections, save_picture
-from swath.results import Result
-from swath.sources.files import PICTURE_ENDING
+from swath.outputs.base import Output, Record
+from swath.outputs.choose import Destinations
 
 if TYPE_CHECKING:
     from swath.detector import Detector
     from swath.rpc.client import Client
 
 
-def summary(result: Result) -> str:
-    counts = Counter(result.detections.captions).most_common()
-    objects = ", ".join(f"{count} {label}" for label, count in counts) or "nothing found"
-    plan = result.plan
-    tiles = plural(len(plan.tiles), "tile")
-    return f"{objects} ({plan.mode} plan, {tiles}, {plan.pixels / 1e6:.1f} MP)"
+class Source(Protocol):
+    """Photos, a video or a feed."""
 
+    @property
+    def inputs(self) -> Sequence[str | Path]: ...
+    @property
+    def frame_count(self) -> int | None: ...
+    @property
+    def live(self) -> bool: ...
+    @property
+    def rate(self) -> float: ...
+    @property
+    def skipped(self) -> int: ...
+    def __iter__(self) -> Iterator[Frame]: ...
+    def describe(self, frame: Frame | None) -> dict[str, Any]:
+        """Return the fields that start a frame's line, or that of the source's own error."""
 
-class Report:
-    """Writes one line a frame, and a picture if a folder is given. `video` names their source."""
-
-    def __init__(
-        self, as_json: bool, out: Path | None, inputs: Iterable[str], video: str | None = None
-    ) -> None:
-        self._as_json, self._out, self._video = as_json, out, video
-        self._taken = {str(Path(name).resolve()).casefold() for name in inputs} if out else set()
-        self._copies: Counter[str] = Counter()
-        self._said: set[str] = set()
-        self.frames = self.failures = self.objects = 0
-        if out:
-            out.mkdir(parents=True, exist_ok=True)
-
-    def add(self, answer: Answer) -> None:
-        frame, result = answer.frame, answer.result
-        source = self._video or str(frame.image)
-        head: dict[str, Any] = {"source": source}
-        name, stem = source, Path(source).stem
-        if self._video:
-            head |= {"frame": frame.id, "time_s": frame.capture_time_s}
-            name, stem = f"{source} frame {frame.id}", f"{stem}-{frame.id:06}"
-        if result is None:
-            self._fail(head, str(answer.error))
-            return
-        self.frames += 1
-        self.objects += len(result.detections)
-        notes = [f"warning: {warning}" for warning in result.warnings]
-        if result.plan.reason:
-            notes.append(f"using a full grid: {result.plan.reason} (see Pose in --help)")
-        for note in notes:
-            if note not in self._said:
-                self._said.add(note)
-                say(note)
-        if self._as_json:
-            print(json.dumps(head | result.to_dict()), flush=True)
-        else:
-            show(f"{name}: {summary(result)}")
-        if self._out:
-            pixels = read_pixels(frame.image).copy()
-            draw_detections(pixels, result.detections)
-            save_picture(self._picture_path(self._out, stem), pixels)
-
-    def fail_source(self, error: SwathError) -> None:
-        """Report that no more frames can be had."""
-        self._fail({"source": self._video}, str(error))
-
-    def _fail(self, head: dict[str, Any], message: str) -> None:
-        self.failures += 1
-        say(f"error: {message}")
-        if self._as_json:
-            print(json.dumps(head | {"error": message}), flush=True)
-
-    def _picture_path(self, folder: Path, stem: str) -> Path:
-        """Return a name that is neither an input's nor that of another picture of this run."""
-        while True:
-            self._copies[stem] += 1
-            number = f"-{self._copies[stem]}" if self._copies[stem] > 1 else ""
-            path = folder / f"{stem}{number}{PICTURE_ENDING}"
-            if (key := str(path.resolve()).casefold()) not in self._taken:
-                self._taken.add(key)
-                return path
+    def close(self) -> None: ...
 
 
 def _connect(flags: dict[str, Any]) -> "Detector | Client":
@@ -109,25 +57,85 @@ def _connect(flags: dict[str, Any]) -> "Detector | Client":
     return swath.Client(flags["server"])
 
 
-def run(context: typer.Context, frames: Iterable[Frame], total: int | None, report: Report) -> None:
-    """Process every frame; the exit status is 1 if any failed."""
+def _records(source: Source, answers: Iterable[Answer]) -> Iterator[Record]:
+    try:
+        for answer in progress(answers, "detecting", source.frame_count):
+            yield Record(answer, source.describe(answer.frame))
+    except InputError as error:  # no more frames can be had
+        yield Record(Answer(Frame(b""), error=error), source.describe(None))
+
+
+@dataclass
+class _Interruption:
+    """Ctrl-C and SIGTERM end a run between two frames' writes, never in the middle of one."""
+
+    is_writing: bool = False
+    was_asked: bool = False
+
+    def __call__(self, *_: object) -> None:
+        is_again, self.was_asked = self.was_asked, True
+        if is_again or not self.is_writing:
+            raise KeyboardInterrupt
+
+
+def run(context: typer.Context, source: Source) -> None:
+    """Process every frame. The exit status is 1 if any failed, and 130 if it was cut short."""
+    flags, stop, dropped = context.params, _Interruption(), 0
     options = Options(
-        context.params["score"], context.params["gsd"], listed(context.params["classes"])
+        flags["score"], flags["gsd"], listed(flags["classes"]), flags.get("ignore_tags", False)
     )
-    with _connect(context.params) as detector:
-        detector.card().chosen(options.classes)  # an unknown one is named once, not for each frame
+    paths = [Path(path) for path in flags["out"] or ()]
+    models = filter(None, (flags["model"], flags["classifier"]))
+    destinations = Destinations(paths, [*source.inputs, *models])
+    is_viewed = flags["view"] or flags["view_port"] is not None
+    wants_positions = is_viewed or any(
+        path.suffix.lower() in (".geojson", ".kml") for path in paths
+    )
+    report = Report(as_json=flags["as_json"], wants_positions=wants_positions)
+    with closing(source), closing(_connect(flags)) as detector, ExitStack() as stack:
+        (card := detector.card()).chosen(options.classes)  # an unknown one is named once
+        outputs: list[Output] = [report]
+        if is_viewed:
+            from swath.view.server import View
+
+            outputs.append(view := stack.enter_context(closing(View(flags["view_port"] or 0))))
+            say(f"the live view is at {view.url}")
+        frames: Iterable[Frame] = source
+        if flags["server"] and (is_viewed or destinations.need_pixels):
+            from swath.imaging.packets import with_pictures
+
+            frames = with_pictures(source)
         backend, start = detector.backend, time.perf_counter()
-        answers = detector.stream(frames, **asdict(options))
-        try:
-            for answer in progress(answers, "detecting", total):
-                report.add(answer)
-        except InputError as error:
-            report.fail_source(error)
-        seconds = time.perf_counter() - start
-    failed = f"; {report.failures} failed" if report.failures else ""
-    say(
-        f"{plural(report.objects, 'detection')} in {plural(report.frames, 'frame')}, "
-        f"{seconds:.2f} s on {backend}{failed}"
-    )
-    if report.failures:
-        raise typer.Exit(1)
+        with ExitStack() as files, suppress(KeyboardInterrupt):
+            files.callback(report.close)
+            outputs += (
+                files.enter_context(closing(o)) for o in destinations.open(card.labels, source.rate)
+            )
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, stop)
+            for record in _records(
+                source, detector.stream(frames, live=source.live, **asdict(options))
+            ):
+                dropped += record.answer.dropped
+                if is_viewed:
+                    view.state.dropped = dropped + source.skipped
+                stop.is_writing = True
+                for output in () if record.answer.dropped else outputs:
+                    output.add(record)
+                if stop.was_asked:
+                    break
+                stop.is_writing = False
+        others = {"failed": report.failures, "dropped": dropped + source.skipped}
+        say(
+            f"{plural(report.objects, 'detection')} in {plural(report.frames, 'frame')}, "
+            f"{time.perf_counter() - start:.2f} s on {backend}"
+            + "".join(f"; {count} {what}" for what, count in others.items() if count)
+        )
+        if is_viewed and sys.stdin.isatty() and not stop.was_asked:
+            say("the view stays open until Ctrl-C")
+            with suppress(KeyboardInterrupt):
+                while True:
+                    time.sleep(60)
+        was_cut_short = stop.was_asked and not source.live and report.frames != source.frame_count
+    if report.failures or was_cut_short:
+        raise typer.Exit(1 if report.failures else 130)

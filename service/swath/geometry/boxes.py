@@ -57,3 +57,11 @@ def from_corners(points: ArrayLike) -> Floats:
     angle = np.degrees(np.arctan2(along[:, 1], along[:, 0]))
     width = area / np.maximum(length, 1e-12)
     return canonical(np.column_stack([quads.mean(axis=1), length, width, angle]))
+
+
+def at_edge(boxes: Floats, size: tuple[int, int]) -> NDArray[np.bool_]:
+    """Mark the boxes that come near a frame's edge, and so may show only part of an object."""
+    angle = np.radians(boxes[:, 4])
+    axis = np.abs(np.column_stack([np.cos(angle), np.sin(angle)]))
+    reach = (axis * boxes[:, 2:3] + axis[:, ::-1] * boxes[:, 3:4]) / 2 + 0.04 * boxes[:, 2:3]
+    return np.asarray(((boxes[:, :2] < reach) | (boxes[:, :2] + reach > size)).any(axis=1))

@@ -13,7 +13,7 @@ from swath.errors import ModelError
 from swath.gpu.cutting import Atlas, cut_sheets, is_featureless
 from swath.gpu.device import Device, Step
 from swath.gpu.jpeg import JpegDecoder, Refused
-from swath.imaging.decode import Picture
+from swath.imaging.decode import Picture, Pixels
 from swath.model.candidates import Cells, check_output
 from swath.model.card import Card
 from swath.planning.plan import Sheet
@@ -68,6 +68,10 @@ class DeviceBackend:
         pixels = picture.decode()
         with self._working():
             return self._device.upload(pixels)
+
+    def sample(self, frame: Tensor, step: int) -> Pixels:
+        with self._working():
+            return np.asarray(frame[::step, ::step, 1].contiguous().cpu().numpy())
 
     def cut(
         self, frame: Tensor, reduction: int, sheets: Sequence[Sheet]

@@ -2,7 +2,7 @@
 
 import io
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from PIL import ExifTags, ImageFile, JpegImagePlugin, PngImagePlugin, TiffImagePlugin
 
 from swath.errors import InputError, SwathError, TooLargeError
+from swath.pose import Pose
+from swath.telemetry.photo import photo_pose
 
 Pixels: TypeAlias = NDArray[np.uint8]
-Image: TypeAlias = str | PathLike[str] | bytes | NDArray[Any]
-"""A file's path, a file's content, or an array of grey, RGB or RGBA pixels."""
 
 MAX_PIXELS = 200_000_000
 MAX_SIDE = 65_535
@@ -88,6 +88,9 @@ class Picture:
     content: bytes | Pixels
     orientation: int = 1
     """The EXIF orientation of a JPEG, which decoding still has to apply."""
+    pose: Pose = field(default_factory=Pose)
+    """What its tags say."""
+    warnings: tuple[str, ...] = ()
 
     def reduction(self, finest_scale: float) -> int:
         """Return the largest factor by which decoding can reduce the image for this scale."""
@@ -124,6 +127,10 @@ class Picture:
             raise InputError(f"the JPEG is damaged or cut off: {error}") from error
 
 
+Image: TypeAlias = str | PathLike[str] | bytes | NDArray[Any] | Picture
+"""A file's path, a file's content, an array of grey, RGB or RGBA pixels, or a video's picture."""
+
+
 def read_file(path: str | PathLike[str]) -> bytes:
     """Return an image file's content."""
     try:
@@ -151,16 +158,21 @@ def _open_encoded(content: bytes) -> Picture:
         orientation = header.getexif().get(ExifTags.Base.Orientation, 1)
         orientation = int(orientation) if orientation in range(2, 9) else 1
         width, height = header.size[::-1] if orientation >= 5 else header.size
-        return Picture(width, height, content, orientation)
+        return Picture(width, height, content, orientation, photo_pose(header, width, height))
     flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH  # applies the orientation and drops alpha
     array = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
     if array is None:
         raise InputError(f"the {reader.format} is damaged, cut off or of an unsupported kind")
-    return open_image(np.asarray(cv2.cvtColor(to_rgb(array), cv2.COLOR_BGR2RGB)))
+    picture = open_image(np.asarray(cv2.cvtColor(to_rgb(array), cv2.COLOR_BGR2RGB)))
+    if reader is PngImagePlugin.PngImageFile and "exif" not in header.info:
+        return picture  # Pillow would decode it again, to look for tags after the pixels
+    return replace(picture, pose=photo_pose(header, picture.width, picture.height))
 
 
 def open_image(image: Image) -> Picture:
     """Check an image and learn its size, refusing an oversized one before it is decoded."""
+    if isinstance(image, Picture):
+        return image
     if isinstance(image, np.ndarray):
         pixels = to_rgb(image)
         return Picture(pixels.shape[1], pixels.shape[0], pixels)

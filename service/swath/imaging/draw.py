@@ -13,7 +13,7 @@ from swath.results import Detections
 _CLASS_COLOURS = ((60, 255, 90), (255, 150, 0), (255, 70, 220), (255, 255, 70), (255, 60, 60))
 _TILE_COLOURS = ((0, 225, 255), (255, 255, 255), (130, 160, 255))
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
-_PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png")
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png")
 
 
 def _pen(pixels: Pixels) -> int:
@@ -50,11 +50,16 @@ def draw_detections(pixels: Pixels, detections: Detections, *, labels: bool = Tr
     pen, outlines = _pen(pixels), detections.corners
     colours = [_CLASS_COLOURS[i % len(_CLASS_COLOURS)] for i in detections.class_ids]
     if labels:
-        for points, colour, label, score in zip(
-            outlines, colours, detections.captions, detections.scores, strict=True
+        ids = (
+            np.zeros(len(detections), int) if detections.track_ids is None else detections.track_ids
+        )
+        for points, colour, label, score, number in zip(
+            outlines, colours, detections.captions, detections.scores, ids, strict=True
         ):
             x, y = points[:, 0].min(), points[:, 1].max()
-            write_text(pixels, f"{label} {score:.2f}", x, y, colour, 0.6)
+            write_text(
+                pixels, f"{f'#{number} ' * bool(number)}{label} {score:.2f}", x, y, colour, 0.6
+            )
     for points, colour in zip(outlines, colours, strict=True):
         sixteenths = ((points - 0.5) * 16).round().astype(np.int32)
         cv2.polylines(pixels, [sixteenths], True, colour, pen, cv2.LINE_AA, shift=4)
@@ -62,8 +67,8 @@ def draw_detections(pixels: Pixels, detections: Detections, *, labels: bool = Tr
 
 def check_picture_path(path: Path, source: Path | None) -> None:
     """Refuse a name that is no picture's, or that is the input's own."""
-    if path.suffix.lower() not in _PICTURE_SUFFIXES:
-        raise InputError(f"{path}: a picture's name ends in {', '.join(_PICTURE_SUFFIXES)}")
+    if path.suffix.lower() not in PICTURE_SUFFIXES:
+        raise InputError(f"{path}: a picture's name ends in {', '.join(PICTURE_SUFFIXES)}")
     if source and source.exists() and path.exists() and path.samefile(source):
         raise InputError(f"{path}: that is the input, which is never overwritten")
 

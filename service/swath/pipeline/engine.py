@@ -14,18 +14,18 @@ import numpy as np
 from swath.backends.base import Backend
 from swath.errors import InputError, ModelError, SwathError
 from swath.frames import Options
-from swath.geometry.camera import Camera
-from swath.geometry.ground import GROUND_FIELDS, locate
+from swath.geometry.ground import footprint, locate, unlocated
 from swath.imaging.decode import Image, Picture, named, open_image
 from swath.merging.merge import merge
 from swath.model.candidates import Candidates, by_tile, decode_cells, least_value
 from swath.pipeline.batcher import Batcher
 from swath.pipeline.budget import Budget
-from swath.pipeline.job import CutSheet, Job
-from swath.planning.plan import Tile
+from swath.pipeline.job import CutSheet, Hints, Job, ground_camera
+from swath.planning.plan import Plan, Tile
 from swath.planning.planner import plan_frame
 from swath.pose import Pose
 from swath.results import Detections, Result
+from swath.tracking import motion
 
 if TYPE_CHECKING:
     from swath.classifying.classifier import Classifier
@@ -81,7 +81,9 @@ class Engine:
     def sheets_queued(self) -> int:
         return len(self._batcher)
 
-    def submit(self, image: Image, pose: Pose | None, options: Options) -> Future[Result]:
+    def submit(
+        self, image: Image, pose: Pose | None, options: Options, hints: Hints | None = None
+    ) -> Future[Result]:
         """Admit a frame, waiting while `MAX_FRAMES` are in work. Cancelling it frees its work."""
         if not isinstance(pose, Pose | None):
             raise InputError(f"a pose is a swath.Pose, not {type(pose).__name__}")
@@ -91,7 +93,9 @@ class Engine:
             self._room.wait_for(lambda: len(self._jobs) < MAX_FRAMES)
             if self._closed:
                 raise SwathError("the detector is closed")
-            job = Job(image, pose or Pose(), thresholds, gsd_m)
+            job = Job(
+                image, pose or Pose(), thresholds, gsd_m, hints or Hints(), options.ignore_tags
+            )
             self._jobs.add(job)
             job.future.add_done_callback(lambda _: self._release(job))
             self._decoders.submit(self._attempt, self._prepare, job)
@@ -132,15 +136,28 @@ class Engine:
             picture = open_image(job.image)
         with job.timing("plan"):
             job.size = picture.width, picture.height
-            job.plan = plan_frame(*job.size, job.pose, self.card, job.gsd_m)
+            job.pose = job.pose if job.ignore_tags else job.pose.over(picture.pose)
+            job.plan = self._plan(job)
+        job.warnings += picture.warnings
         reduction = self.backend.reduction(picture, max(tile.scale for tile in job.plan.tiles))
         with self._decoded_pixels.holding(picture.width * picture.height // reduction**2):
             if not job.future.done():
                 self._cut(job, picture, reduction)
 
+    def _plan(self, job: Job) -> Plan:
+        if job.hints.guard:
+            grid = plan_frame(*job.size, Pose(), self.card, job.gsd_m)
+            return replace(grid, reason="this frame checks the estimate")
+        pose = job.hints.estimate.over(job.pose) if job.hints.estimate else job.pose
+        return plan_frame(*job.size, pose, self.card, job.gsd_m)
+
     def _cut(self, job: Job, picture: Picture, reduction: int) -> None:
         with job.timing("decode"):
             frame = self.backend.decode(picture, reduction, job.warnings.append)
+        if job.hints.thumbnail:
+            with job.timing("track"):
+                step = max(1, max(job.size) // reduction // motion.SAMPLED_SIDE)
+                job.thumbnail = motion.thumbnail(self.backend.sample(frame, step))
         job.image = b""  # let it go as soon as the tiles are cut
         job.picture = picture if self._classifier else None
         sheets = self.backend.cut(frame, reduction, job.plan.sheets)
@@ -194,11 +211,9 @@ class Engine:
             strong = merged.scores >= job.thresholds[merged.class_ids]
             boxes, scores, class_ids = merged.where(strong)
         with job.timing("locate"):
-            camera = Camera.from_pose(*job.size, job.pose)
-            if camera and plan.mode == "pose":
-                ground = locate(boxes, camera, job.pose)
-            else:
-                ground = np.full((len(boxes), len(GROUND_FIELDS)), np.nan)
+            camera = ground_camera(job.size, job.pose, job.hints.estimate)
+            ground = locate(boxes, camera, job.pose) if camera else unlocated(len(boxes))
+            outline = footprint(camera, job.pose) if camera else None
         detections = Detections(
             boxes.astype(np.float32),
             scores.astype(np.float32),
@@ -215,4 +230,5 @@ class Engine:
         self.counters.frames_done += 1
         job.times_ms["total"] = total_ms
         warnings = tuple(dict.fromkeys(job.warnings))
-        job.settle(Result(*job.size, job.pose, plan, detections, job.times_ms, warnings))
+        result = Result(*job.size, job.pose, plan, detections, job.times_ms, warnings, outline)
+        job.settle(replace(result, estimate=job.hints.estimate, thumbnail=job.thumbnail))

@@ -6,14 +6,33 @@ from collections.abc import Iterator
 from concurrent.futures import Future, InvalidStateError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from swath.geometry.boxes import Floats
-from swath.imaging.decode import Image, Picture
+from swath.geometry.camera import Camera
+from swath.imaging.decode import Image, Picture, Pixels
 from swath.model.candidates import Candidates
 from swath.planning.plan import Plan, Sheet, Tile
-from swath.pose import Pose
+from swath.planning.planner import distrust
+from swath.pose import Estimate, Pose
 from swath.results import STAGES, Result
+
+
+class Hints(NamedTuple):
+    """What a stream asks for one of its frames."""
+
+    estimate: Estimate | None = None
+    guard: bool = False
+    """Use a full grid, to check the estimate."""
+    thumbnail: bool = False
+
+
+def ground_camera(size: tuple[int, int], pose: Pose, estimate: Estimate | None) -> Camera | None:
+    """Return the camera to measure the ground with, if there is one to trust."""
+    if estimate and not estimate.hfov_deg:
+        pose = estimate.over(pose)
+    camera = Camera.from_pose(*size, pose)
+    return None if distrust(pose, camera) else camera
 
 
 @dataclass(eq=False)
@@ -23,12 +42,15 @@ class Job:
     thresholds: Floats
     """The least score of each class."""
     gsd_m: float | None
+    hints: Hints
+    ignore_tags: bool
     future: Future[Result] = field(default_factory=Future)
     """Never marked as running, so that a caller can cancel it at any stage."""
     admitted: float = field(default_factory=time.perf_counter)
     times_ms: dict[str, float] = field(default_factory=lambda: dict.fromkeys(STAGES, 0.0))
     picture: Picture | None = None
     """Kept only for a classifier, which crops from it."""
+    thumbnail: Pixels | None = None
     size: tuple[int, int] = (0, 0)
     plan: Plan = field(default_factory=lambda: Plan(()))
     found: dict[int, list[tuple[Tile, Candidates]]] = field(default_factory=dict)

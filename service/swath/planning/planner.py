@@ -21,7 +21,7 @@ _OVERVIEW_MIN_PX = 24
 """An overview reports objects from this length in its own pixels; finer tiles see the others."""
 
 
-def _distrust(pose: Pose, camera: Camera | None) -> str | None:
+def distrust(pose: Pose, camera: Camera | None) -> str | None:
     """Return why the pose cannot set the scale, or `None` if it can."""
     if camera is None:
         missing = [n for n in ("altitude_m", "pitch_deg", "hfov_deg") if n not in pose.known()]
@@ -79,7 +79,7 @@ def plan_frame(width: int, height: int, pose: Pose, card: Card, gsd_m: float | N
     """Choose the tiles of a frame and the scale of each. `gsd_m` overrides the card's target."""
     target_gsd_m = gsd_m or card.target_gsd_m
     camera = Camera.from_pose(width, height, pose)
-    reason = _distrust(pose, camera)
+    reason = distrust(pose, camera)
     demand: Demand = GridDemand(_largest(card).length_m / (target_gsd_m or USUAL_GSD_M))
     if camera and not reason:
         if target_gsd_m:

@@ -1,5 +1,6 @@
 """Clients of a swath server. They return the same types as `Detector`."""
 
+import threading
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
 from contextlib import contextmanager
 
@@ -28,6 +29,8 @@ _CHANNEL_OPTIONS = [
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 2000),
 ]
+_MOST_UNANSWERED = 44
+"""Packets are small, so gRPC's own buffers would hide seconds of backlog. A decoder holds 32."""
 
 
 class _Connection:
@@ -102,18 +105,25 @@ class Client(_Connection):
         live: bool = False,
         **keywords: Unpack[Keywords],
     ) -> Iterator[Answer]:
-        """As `Detector.stream`. With `live`, the newest frame wins and the others are dropped."""
+        """As `Detector.stream`. H.264 and H.265 packets travel as they are."""
         ledger = Ledger(Options(**keywords), live, self._model().max_message_bytes)
+        room = threading.Semaphore(_MOST_UNANSWERED)
 
         def requests() -> Iterator[pb.StreamRequest]:
             with ledger.guarding_source():
-                yield from map(ledger.request, frames)
+                for frame in frames:
+                    yield ledger.request(frame)
+                    room.acquire()
 
         call = self._stub.Stream(requests())
         try:
             with self._plain_errors():
-                yield from map(ledger.answer, call)
+                for answer in map(ledger.answer, call):
+                    room.release()
+                    if answer.frame.is_wanted:
+                        yield answer
         finally:
+            room.release()
             call.cancel()
         ledger.close()
 
@@ -177,7 +187,8 @@ class AsyncClient(_Connection):
         try:
             with self._plain_errors():
                 async for response in call:
-                    yield ledger.answer(response)
+                    if (answer := ledger.answer(response)).frame.is_wanted:
+                        yield answer
         finally:
             call.cancel()
         ledger.close()

@@ -16,7 +16,7 @@ _ENVELOPE_BYTES = 256
 
 def _check_fits(request: pb.StreamRequest, max_message_bytes: int) -> None:
     frame, raw = request.frame, request.frame.raw
-    size = raw.width * raw.height * raw.channels or len(frame.encoded)
+    size = raw.width * raw.height * raw.channels or len(frame.encoded) or len(frame.packet.data)
     if size + _ENVELOPE_BYTES > max_message_bytes:
         raise TooLargeError(
             f"the image takes {size:,} bytes, and the server reads at most {max_message_bytes:,}; "
@@ -57,7 +57,7 @@ class Ledger:
     def answer(self, response: pb.StreamResponse) -> Answer:
         frame, refusal = self._open.pop(response.id)
         if response.HasField("result"):
-            return Answer(frame, result=wire.unpack_result(response.result))
+            return Answer(frame, result=wire.unpack_result(response.result, streamed=True))
         if not refusal and response.HasField("dropped"):
             return Answer(frame)
         error = refusal or wire.error_of(response.error.code, response.error.message)

@@ -1,26 +1,21 @@
 """The calls of `swath.v1.Swath`."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Future
 from dataclasses import asdict
 from typing import Any, TypeAlias
 
 import grpc
 
 from swath.errors import SwathError
-from swath.frames import Options
-from swath.imaging.decode import Image
-from swath.pipeline.engine import MAX_FRAMES, STREAM_WINDOW, Engine
-from swath.pose import Pose
-from swath.rpc import streams, wire
+from swath.pipeline.engine import MAX_FRAMES, Engine
+from swath.results import Result
+from swath.rpc import wire
+from swath.rpc.stream_call import StreamCall, echo
 from swath.v1 import swath_pb2 as pb
 
 Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
-
-
-def _echo(frame: pb.Frame) -> dict[str, Any]:
-    timed = frame.HasField("capture_time_s")
-    return {"id": frame.id, "capture_time_s": frame.capture_time_s if timed else None}
 
 
 class Servicer:
@@ -36,54 +31,26 @@ class Servicer:
     async def _engine(self) -> Engine:
         return await asyncio.shield(self._loading)
 
-    async def _detect(self, unpacked: list[tuple[Image, Pose, Options]]) -> pb.Result:
-        """Takes the frame out of its list, so that only the engine holds the image."""
-        engine = await self._engine()
+    async def _detect(self, submit: Callable[[], Future[Result]]) -> Result:
         async with self._admission:
-            future = engine.submit(*unpacked.pop())
+            future = submit()
             try:
-                return wire.pack_result(await asyncio.wrap_future(future))
+                return await asyncio.wrap_future(future)
             finally:
                 future.cancel()
 
-    async def _answer(self, request: pb.StreamRequest) -> pb.StreamResponse:
-        echo = _echo(request.frame)
-        try:
-            unpacked = [wire.unpack_frame(request)]
-            del request  # it holds a second copy of the image
-            return pb.StreamResponse(**echo, result=await self._detect(unpacked))
-        except SwathError as error:
-            failure = pb.Error(code=wire.status_of(error).value[0], message=str(error))
-            return pb.StreamResponse(**echo, error=failure)
-
     async def Detect(self, request: pb.DetectRequest, context: Context) -> pb.DetectResponse:
+        engine = await self._engine()
         try:
-            result = await self._detect([wire.unpack_frame(request)])
+            result = await self._detect(lambda: engine.submit(*wire.unpack_frame(request)))
         except SwathError as error:
             await context.abort(wire.status_of(error), str(error))
-        return pb.DetectResponse(**_echo(request.frame), result=result)
+        return pb.DetectResponse(**echo(request.frame), result=wire.pack_result(result))
 
     async def Stream(self, requests: AsyncIterator[pb.StreamRequest], context: Context) -> None:
         self._streams_open += 1
         try:
-            first = [request] if (request := await anext(requests, None)) is not None else []
-            is_live = request is not None and request.mode == pb.STREAM_MODE_LIVE
-            del request
-
-            async def every_request() -> AsyncIterator[pb.StreamRequest]:
-                while first:
-                    yield first.pop()
-                async for later in requests:
-                    yield later
-                    del later
-
-            def dropped(request: pb.StreamRequest) -> pb.StreamResponse:
-                return pb.StreamResponse(**_echo(request.frame), dropped=pb.Dropped())
-
-            if is_live:
-                await streams.live(every_request(), self._answer, context.write, dropped)
-            else:
-                await streams.lossless(every_request(), self._answer, context.write, STREAM_WINDOW)
+            await StreamCall(await self._engine(), self._detect, context.write).run(requests)
         except grpc.aio.InternalError:
             pass  # the client left while an answer was being written
         finally:

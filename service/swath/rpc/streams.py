@@ -60,8 +60,9 @@ async def live(
     work: Callable[[Request], Awaitable[Response]],
     send: Callable[[Response], Awaitable[None]],
     dropped: Callable[[Request], Response],
+    is_wanted: Callable[[Request], bool] = lambda _: True,
 ) -> None:
-    """Work on one request at a time, always the newest. One that is displaced is `dropped`."""
+    """Work on one request at a time, always the newest. The others are `dropped`."""
     waiting: asyncio.Queue[Request | None] = asyncio.Queue(1)
     sending = asyncio.Lock()
 
@@ -71,8 +72,10 @@ async def live(
 
     async def read() -> None:
         async for request in requests:
-            displaced = waiting.get_nowait() if waiting.full() else None
-            waiting.put_nowait(request)
+            displaced: Request | None = request
+            if is_wanted(request):
+                displaced = waiting.get_nowait() if waiting.full() else None
+                waiting.put_nowait(request)
             if displaced is not None:
                 await answer(dropped(displaced))
         await waiting.put(None)

@@ -7,11 +7,11 @@ import grpc
 import numpy as np
 
 from swath.errors import InputError, ServerError, SwathError, TooLargeError
-from swath.frames import Frame, Options
+from swath.frames import CODECS, Frame, Options, Packet
 from swath.geometry.ground import GROUND_FIELDS
-from swath.imaging.decode import Image, encoded, to_rgb
+from swath.imaging.decode import Image, Picture, encoded, to_rgb
 from swath.planning.plan import Plan, Tile
-from swath.pose import Pose
+from swath.pose import Estimate, Pose
 from swath.results import STAGES, Detections, Result, Types
 from swath.v1 import swath_pb2 as pb
 
@@ -20,6 +20,7 @@ _CODES: dict[type[SwathError], grpc.StatusCode] = {
     InputError: grpc.StatusCode.INVALID_ARGUMENT,
 }
 _EDGES = ("left", "top", "right", "bottom")
+_PACKET_FIELDS = ("codec", "data", "extradata", "rotation_deg", "first")
 _TILE_FIELDS = ("scale", "width", "height", "sky", "min_length_px", "sheet", "x", "y")
 
 
@@ -33,7 +34,7 @@ def error_of(code: int, message: str) -> SwathError:
     return next(kinds, ServerError)(message)
 
 
-def _present(message: pb.Pose | pb.Options) -> dict[str, Any]:
+def _present(message: pb.Pose | pb.Options | pb.Estimate) -> dict[str, Any]:
     return {field.name: value for field, value in message.ListFields()}
 
 
@@ -41,8 +42,12 @@ def pack_frame(
     frame: Frame, options: Options, request: pb.DetectRequest | pb.StreamRequest
 ) -> None:
     """Fill in a request in place, since copying a message copies its image."""
-    if isinstance(frame.image, np.ndarray):
-        pixels, raw = to_rgb(frame.image), request.frame.raw
+    if isinstance(image := frame.image, Packet):
+        fields = {name: getattr(image, name) for name in _PACKET_FIELDS}
+        request.frame.packet.MergeFrom(pb.VideoPacket(**fields, decode_only=not image.wanted))
+    elif isinstance(image, np.ndarray | Picture):
+        pixels = image.decode() if isinstance(image, Picture) else to_rgb(image)
+        raw = request.frame.raw
         raw.height, raw.width, raw.channels = pixels.shape
         raw.data = pixels.tobytes()
     else:
@@ -54,9 +59,20 @@ def pack_frame(
     request.options.MergeFrom(pb.Options(**asdict(options)))
 
 
-def unpack_frame(request: pb.DetectRequest | pb.StreamRequest) -> tuple[Image, Pose, Options]:
+def unpack_packet(packet: pb.VideoPacket) -> Packet:
+    return Packet(**{name: getattr(packet, name) for name in _PACKET_FIELDS})
+
+
+def unpack_frame(
+    request: pb.DetectRequest | pb.StreamRequest, picture: Picture | None = None
+) -> tuple[Image, Pose, Options]:
+    """`picture` is what a packet was decoded to."""
     frame = request.frame
     pose, options = Pose(**_present(frame.pose)), Options(**_present(request.options))
+    if frame.HasField("packet"):
+        if picture is None:
+            raise InputError(f"video packets go in a stream, as one of {', '.join(CODECS)}")
+        return picture, pose, options
     if frame.HasField("encoded"):
         return frame.encoded, pose, options
     if not frame.HasField("raw"):
@@ -97,13 +113,17 @@ def pack_result(result: Result) -> pb.Result:
             class_names=found.class_names,
             ground=found.ground.ravel().tolist(),
             types=_pack_types(found.types) if found.types else None,
+            track_ids=None if found.track_ids is None else found.track_ids.tolist(),
         ),
+        footprint=None if result.footprint is None else result.footprint.ravel().tolist(),
+        estimate=result.estimate.known() if result.estimate else None,
+        counts=result.counts,
         times_ms=result.times_ms,
         warnings=result.warnings,
     )
 
 
-def unpack_result(message: pb.Result) -> Result:
+def unpack_result(message: pb.Result, *, streamed: bool = False) -> Result:
     found = message.detections
     tiles = tuple(
         Tile(
@@ -118,6 +138,7 @@ def unpack_result(message: pb.Result) -> Result:
         tuple(found.class_names),
         np.array(found.ground, np.float64).reshape(-1, len(GROUND_FIELDS)),
         _unpack_types(found.types) if found.HasField("types") else None,
+        np.array(found.track_ids, np.int64) if streamed else None,
     )
     return Result(
         message.width,
@@ -127,4 +148,9 @@ def unpack_result(message: pb.Result) -> Result:
         detections,
         {stage: message.times_ms[stage] for stage in (*STAGES, "total")},
         tuple(message.warnings),
+        np.array(message.footprint).reshape(-1, 2) if message.footprint else None,
+        Estimate(**_present(message.estimate)) if message.HasField("estimate") else None,
+        {n: message.counts[n] for n in found.class_names if n in message.counts}
+        if streamed
+        else None,
     )

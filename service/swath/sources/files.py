@@ -1,21 +1,20 @@
 """Image files and folders of them."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
+from swath.errors import InputError
+from swath.frames import Frame
 from swath.imaging.decode import SUFFIXES
+from swath.pose import Pose
+from swath.sources.names import is_feed, shown_name
 
 PICTURE_ENDING = ".swath.jpg"
 """Marks the pictures that swath draws, so that a folder's search does not take them as input."""
-
-
-class Listing(NamedTuple):
-    paths: list[str]
-    """Images, in order. A folder with none stands for itself, so that it gets an error."""
-    passed_over: Counter[str]
-    """Other files in the folders, by suffix."""
+_log = logging.getLogger(__name__)
 
 
 def files_under(root: Path) -> Iterator[Path]:
@@ -26,15 +25,33 @@ def files_under(root: Path) -> Iterator[Path]:
             yield path
 
 
-def list_images(inputs: Iterable[str]) -> Listing:
-    """Replace each folder by the images under it."""
-    listing = Listing([], Counter())
-    for name in inputs:
-        root, images = Path(name), []
-        for path in files_under(root) if root.is_dir() else ():
-            if path.suffix.lower() in SUFFIXES:
-                images.append(str(path))
-            else:
-                listing.passed_over[path.suffix.lower() or "no suffix"] += 1
-        listing.paths.extend(images or [name])
-    return listing
+class Photos:
+    """Files, and the images under folders. A folder with none stands for itself, and fails."""
+
+    live, rate, skipped = False, 2.0, 0
+
+    def __init__(self, names: Iterable[str], pose: Pose | None = None) -> None:
+        self.inputs, self._pose, passed_over = list[str](), pose, Counter[str]()
+        for name in names:
+            if is_feed(name):
+                raise InputError(f"{shown_name(name)}: that is a feed, for `swath stream`")
+            root, images = Path(name), []
+            for path in files_under(root) if root.is_dir() else ():
+                if path.suffix.lower() in SUFFIXES:
+                    images.append(str(path))
+                else:
+                    passed_over[path.suffix.lower() or "no suffix"] += 1
+            self.inputs.extend(images or [name])
+        self.frame_count = len(self.inputs)
+        if passed_over:
+            counts = ", ".join(f"{count} {suffix}" for suffix, count in passed_over.most_common())
+            _log.info("passed over files that are not JPEG, PNG or TIFF: %s", counts)
+
+    def __iter__(self) -> Iterator[Frame]:
+        return (Frame(path, self._pose) for path in self.inputs)
+
+    def describe(self, frame: Frame | None) -> dict[str, Any]:
+        return {"source": str(frame and frame.image)}
+
+    def close(self) -> None:
+        pass

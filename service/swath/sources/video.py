@@ -1,57 +1,212 @@
-"""The frames of a video file."""
+"""The frames of a video file, each with its pose."""
 
-from collections.abc import Iterator
+import heapq
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import av
-import numpy as np
 
-from swath.errors import InputError
-from swath.frames import Frame
-from swath.imaging.decode import check_size, upright
+from swath.errors import InputError, TooLargeError
+from swath.frames import CODECS, Frame, Packet
+from swath.imaging.packets import MAX_VIDEO_PIXELS, MOST_HELD, decoded
 from swath.pose import Pose
+from swath.sources.embedded import Embedded
+from swath.sources.selection import Selection
+from swath.telemetry.align import Clip, aligned
+from swath.telemetry.timeline import Timeline, pose_at
 
-_ORIENTATIONS = {90: 8, 180: 3, 270: 6}
-"""A video's rotation, anticlockwise, as an EXIF orientation."""
 _MISSING_S = 0.5
+_MOST_WITHHELD = 600
+"""Unwanted packets, kept in case a later frame needs them. Past this, they are decoded."""
+
+
+def video_stream(container: Any, name: object) -> Any:
+    streams = [s for s in container.streams.video if s.codec_context is not None]
+    if not streams:
+        raise InputError(f"{name}: it holds no video that can be decoded")
+    context = streams[0].codec_context
+    if context.width * context.height > MAX_VIDEO_PIXELS:
+        raise TooLargeError(f"{name}: it is {context.width}x{context.height}; the limit is 8K")
+    return streams[0]
+
+
+def size_of(stream: Any) -> tuple[int, int]:
+    """A feed may not have told it yet; only its shape is needed then."""
+    return stream.codec_context.width or 16, stream.codec_context.height or 9
+
+
+def packet_of(packet: Any, *, first: bool, rotation_deg: int = 0) -> Packet:
+    context = packet.stream.codec_context
+    extradata = (packet.is_keyframe or first) and context.extradata
+    return Packet(
+        context.codec.canonical_name, bytes(packet), extradata or b"", rotation_deg, first=first
+    )
+
+
+def head_of(name: str, frame: Frame | None) -> dict[str, Any]:
+    return {"source": name} | ({"frame": frame.id, "time_s": frame.capture_time_s} if frame else {})
+
+
+@dataclass
+class _Entry:
+    packet: Any
+    time_s: float
+    number: int | None = None
+    wanted: bool = False
 
 
 class Video:
-    """An open video file. Frames are upright RGB, and their `id` counts from 0."""
+    """Iterate it for frames whose `id` counts from 0. H.264 and H.265 come as packets.
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    A frame's pose is `pose`, completed by subtitles beside the file or telemetry inside it, and
+    then by the files in `telemetry`.
+    """
+
+    live, skipped = False, 0
+
+    def __init__(
+        self,
+        path: str | PathLike[str],
+        pose: Pose | None = None,
+        telemetry: Sequence[str | PathLike[str]] = (),
+        telemetry_start_s: float | None = None,
+        selection: Selection | None = None,
+    ) -> None:
+        self.name, self._path = str(path), Path(path)
+        self._pose, self._selection = pose or Pose(), selection or Selection()
+        with self._open() as container:
+            stream = video_stream(container, self.name)
+            self.rate = float(stream.average_rate or stream.guessed_rate or 30)
+            self.frame_count = (
+                stream.frames if stream.frames and self._selection == Selection() else None
+            )
+            """As the file's header states it, if it does and every frame is wanted."""
+            self._zero_s = float((stream.start_time or 0) * stream.time_base)
+            self._rotation_deg = 0
+            clip = self._clip(container, stream)
+        with self._open() as container:
+            inside = self._inside(container, clip.size)
+        given = [Path(file) for file in telemetry]
+        beside = [
+            file
+            for file in (self._path.with_suffix(suffix) for suffix in (".SRT", ".srt"))
+            if file.is_file() and not any(other.suffix.lower() == ".srt" for other in given)
+        ][:1]
+        self.inputs = [self._path, *beside, *given]
+        subtitles = [file for file in self.inputs[1:] if file.suffix.lower() == ".srt"]
+        logs = [file for file in given if file not in subtitles]
+        start_s = None if logs else telemetry_start_s
+        self._timelines = [*(aligned(file, clip, start_s) for file in subtitles), inside]
+        clip = clip._replace(first_pose=pose_at(self._timelines, 0))
+        self._timelines += [aligned(file, clip, telemetry_start_s) for file in logs]
+
+    def _open(self) -> Any:
         try:
             # A playlist posing as a video must not make FFmpeg open a connection.
-            self._container = av.open(f"file:{path}", options={"protocol_whitelist": "file"})
+            options = {"protocol_whitelist": "file"}
+            return av.open(f"file:{self._path}", options=options)
         except av.FFmpegError as error:
-            raise InputError(f"{path}: cannot read it as a video: {error.strerror}") from error
-        streams = [s for s in self._container.streams.video if s.codec_context is not None]
-        if not streams:
-            self._container.close()
-            raise InputError(f"{path}: the file holds no video that can be decoded")
-        self._stream = streams[0]
-        self._stream.thread_type = "AUTO"
-        self.frame_count = self._stream.frames or None
-        """As the file's header states it, if it does."""
+            raise InputError(f"{self.name}: cannot read it as a video: {error.strerror}") from error
 
-    def frames(self, pose: Pose) -> Iterator[Frame]:
-        """Yield every frame, then raise `InputError` if the file was damaged or cut off."""
-        count, time_s = 0, 0.0
-        with self._container:
-            try:
-                check_size(self._stream.width, self._stream.height)
-                for frame in self._container.decode(self._stream):
-                    pixels = np.asarray(frame.to_ndarray(format="rgb24"), dtype=np.uint8)
-                    pixels = upright(pixels, _ORIENTATIONS.get(frame.rotation % 360, 1))
-                    yield Frame(pixels, pose, count, frame.time)
-                    count, time_s = count + 1, frame.time or 0.0
-            except (av.FFmpegError, InputError) as error:
-                raise InputError(
-                    f"{self._path}: unreadable after {count} frames: {error}"
-                ) from error
-            stream = self._stream
-            stated_s = float((stream.duration or 0) * (stream.time_base or 0))
-            step_s = 1 / float(stream.average_rate or 1)
-            if not count or (count < stream.frames and time_s + step_s < stated_s - _MISSING_S):
-                raise InputError(f"{self._path}: the video is cut off after {count} frames")
+    def _clip(self, container: Any, stream: Any) -> Clip:
+        size, created_s = size_of(stream), None
+        with suppress(av.FFmpegError, StopIteration):
+            self._rotation_deg = next(container.decode(stream)).rotation % 360
+        with suppress(KeyError, ValueError):
+            stamp = container.metadata["creation_time"].replace("Z", "+00:00")
+            created_s = datetime.fromisoformat(stamp).timestamp()
+        duration_s = container.duration / av.time_base if container.duration else None
+        return Clip(size[::-1] if self._rotation_deg % 180 else size, duration_s, created_s)
+
+    def _inside(self, container: Any, size: tuple[int, int]) -> Timeline:
+        """A packet with no time of its own takes that of the next picture."""
+        embedded, timeline, untimed = Embedded(container, size), Timeline(), deque[Any]()
+        if not embedded.streams:
+            return timeline
+        video = video_stream(container, self.name)
+        has_klv = any(stream.type == "data" for stream in embedded.streams)
+        with suppress(av.FFmpegError):  # reading the frames reports it
+            for packet in container.demux([*embedded.streams, *[video] * has_klv]):
+                is_video = packet.stream.index == video.index
+                readings = [] if is_video else embedded.readings(packet)
+                if packet.pts is None:
+                    untimed.extend(readings)
+                    continue
+                for reading in [untimed.popleft()] if is_video and untimed else readings:
+                    timeline.add(float(packet.pts * packet.time_base) - self._zero_s, reading)
+        return timeline
+
+    def _entries(self, container: Any, stream: Any) -> Iterator[_Entry]:
+        """Yield packets in decoding order, each with its number in the order of showing."""
+        queue, unnumbered, count, shown = deque[_Entry](), list[tuple[float, int, _Entry]](), 0, 0
+        failure, latest_s = None, 0.0
+
+        def settled(lookahead: int) -> Iterator[_Entry]:
+            nonlocal shown
+            while len(unnumbered) > lookahead:
+                entry = heapq.heappop(unnumbered)[2]
+                hidden = entry.packet.is_discard  # cut away by an edit list
+                entry.number, shown = shown, shown + (not hidden)
+                entry.wanted = not hidden and self._selection.wants(entry.time_s)
+            while queue and queue[0].number is not None:
+                yield queue.popleft()
+
+        try:
+            for packet in (packet for packet in container.demux(stream) if packet.size):
+                time_s = count / self.rate
+                if packet.pts is not None:
+                    time_s = round(float(packet.pts * packet.time_base) - self._zero_s, 6)
+                queue.append(entry := _Entry(packet, time_s))
+                heapq.heappush(unnumbered, (time_s, count, entry))
+                count, latest_s = count + 1, max(latest_s, time_s)
+                yield from settled(MOST_HELD)
+                if self._selection.is_past(unnumbered[0][0]) and len(unnumbered) == MOST_HELD:
+                    break
+            else:
+                stated_s = float((stream.duration or 0) * stream.time_base)
+                if not count or (
+                    count < stream.frames and latest_s + 1 / self.rate < stated_s - _MISSING_S
+                ):
+                    failure = f"the video is cut off after {count} frames"
+        except av.FFmpegError as error:
+            failure = f"unreadable after {count} frames: {error.strerror}"
+        yield from settled(0)
+        if failure:
+            raise InputError(f"{self.name}: {failure}")
+
+    def _packets(self, container: Any, stream: Any) -> Iterator[Frame]:
+        """Start two keyframes before the first wanted frame, which may refer back past one."""
+        withheld, keyframe_at, first = list[_Entry](), 0, True
+        for entry in self._entries(container, stream):
+            if first and entry.packet.is_keyframe:
+                del withheld[:keyframe_at]
+                keyframe_at = len(withheld)
+            withheld.append(entry)
+            if entry.wanted or len(withheld) > _MOST_WITHHELD:
+                for each in withheld:
+                    packet = packet_of(each.packet, first=first, rotation_deg=self._rotation_deg)
+                    packet.wanted, first = each.wanted, False
+                    pose = self._pose.over(pose_at(self._timelines, each.time_s))
+                    yield Frame(packet, pose, each.number, each.time_s)
+                withheld.clear()
+
+    def __iter__(self) -> Iterator[Frame]:
+        """Yield every wanted frame, then raise `InputError` if the file was damaged or cut off."""
+        self._selection = replace(self._selection)
+        with self._open() as container:
+            stream = video_stream(container, self.name)
+            frames, context = self._packets(container, stream), stream.codec_context
+            travels = context.codec.canonical_name in CODECS
+            yield from frames if travels else decoded(frames, at_once=False, context=context)
+
+    def describe(self, frame: Frame | None) -> dict[str, Any]:
+        return head_of(self.name, frame)
+
+    def close(self) -> None:
+        """A file is open only while it is iterated."""

@@ -69,18 +69,36 @@ class Error(_message.Message):
     def __init__(self, code: _Optional[int] = ..., message: _Optional[str] = ...) -> None: ...
 
 class Frame(_message.Message):
-    __slots__ = ("id", "capture_time_s", "pose", "encoded", "raw")
+    __slots__ = ("id", "capture_time_s", "pose", "encoded", "raw", "packet")
     ID_FIELD_NUMBER: _ClassVar[int]
     CAPTURE_TIME_S_FIELD_NUMBER: _ClassVar[int]
     POSE_FIELD_NUMBER: _ClassVar[int]
     ENCODED_FIELD_NUMBER: _ClassVar[int]
     RAW_FIELD_NUMBER: _ClassVar[int]
+    PACKET_FIELD_NUMBER: _ClassVar[int]
     id: int
     capture_time_s: float
     pose: Pose
     encoded: bytes
     raw: RawImage
-    def __init__(self, id: _Optional[int] = ..., capture_time_s: _Optional[float] = ..., pose: _Optional[_Union[Pose, _Mapping]] = ..., encoded: _Optional[bytes] = ..., raw: _Optional[_Union[RawImage, _Mapping]] = ...) -> None: ...
+    packet: VideoPacket
+    def __init__(self, id: _Optional[int] = ..., capture_time_s: _Optional[float] = ..., pose: _Optional[_Union[Pose, _Mapping]] = ..., encoded: _Optional[bytes] = ..., raw: _Optional[_Union[RawImage, _Mapping]] = ..., packet: _Optional[_Union[VideoPacket, _Mapping]] = ...) -> None: ...
+
+class VideoPacket(_message.Message):
+    __slots__ = ("codec", "data", "extradata", "first", "rotation_deg", "decode_only")
+    CODEC_FIELD_NUMBER: _ClassVar[int]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    EXTRADATA_FIELD_NUMBER: _ClassVar[int]
+    FIRST_FIELD_NUMBER: _ClassVar[int]
+    ROTATION_DEG_FIELD_NUMBER: _ClassVar[int]
+    DECODE_ONLY_FIELD_NUMBER: _ClassVar[int]
+    codec: str
+    data: bytes
+    extradata: bytes
+    first: bool
+    rotation_deg: int
+    decode_only: bool
+    def __init__(self, codec: _Optional[str] = ..., data: _Optional[bytes] = ..., extradata: _Optional[bytes] = ..., first: _Optional[bool] = ..., rotation_deg: _Optional[int] = ..., decode_only: _Optional[bool] = ...) -> None: ...
 
 class RawImage(_message.Message):
     __slots__ = ("width", "height", "channels", "data")
@@ -113,17 +131,19 @@ class Pose(_message.Message):
     def __init__(self, altitude_m: _Optional[float] = ..., pitch_deg: _Optional[float] = ..., roll_deg: _Optional[float] = ..., yaw_deg: _Optional[float] = ..., hfov_deg: _Optional[float] = ..., lat: _Optional[float] = ..., lon: _Optional[float] = ...) -> None: ...
 
 class Options(_message.Message):
-    __slots__ = ("min_score", "gsd_m", "classes")
+    __slots__ = ("min_score", "gsd_m", "classes", "ignore_tags")
     MIN_SCORE_FIELD_NUMBER: _ClassVar[int]
     GSD_M_FIELD_NUMBER: _ClassVar[int]
     CLASSES_FIELD_NUMBER: _ClassVar[int]
+    IGNORE_TAGS_FIELD_NUMBER: _ClassVar[int]
     min_score: float
     gsd_m: float
     classes: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, min_score: _Optional[float] = ..., gsd_m: _Optional[float] = ..., classes: _Optional[_Iterable[str]] = ...) -> None: ...
+    ignore_tags: bool
+    def __init__(self, min_score: _Optional[float] = ..., gsd_m: _Optional[float] = ..., classes: _Optional[_Iterable[str]] = ..., ignore_tags: _Optional[bool] = ...) -> None: ...
 
 class Result(_message.Message):
-    __slots__ = ("width", "height", "pose", "plan", "detections", "times_ms", "warnings")
+    __slots__ = ("width", "height", "pose", "plan", "detections", "times_ms", "warnings", "footprint", "estimate", "counts")
     class TimesMsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -131,6 +151,13 @@ class Result(_message.Message):
         key: str
         value: float
         def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+    class CountsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
     WIDTH_FIELD_NUMBER: _ClassVar[int]
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
     POSE_FIELD_NUMBER: _ClassVar[int]
@@ -138,6 +165,9 @@ class Result(_message.Message):
     DETECTIONS_FIELD_NUMBER: _ClassVar[int]
     TIMES_MS_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    FOOTPRINT_FIELD_NUMBER: _ClassVar[int]
+    ESTIMATE_FIELD_NUMBER: _ClassVar[int]
+    COUNTS_FIELD_NUMBER: _ClassVar[int]
     width: int
     height: int
     pose: Pose
@@ -145,23 +175,40 @@ class Result(_message.Message):
     detections: Detections
     times_ms: _containers.ScalarMap[str, float]
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ..., pose: _Optional[_Union[Pose, _Mapping]] = ..., plan: _Optional[_Union[Plan, _Mapping]] = ..., detections: _Optional[_Union[Detections, _Mapping]] = ..., times_ms: _Optional[_Mapping[str, float]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    footprint: _containers.RepeatedScalarFieldContainer[float]
+    estimate: Estimate
+    counts: _containers.ScalarMap[str, int]
+    def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ..., pose: _Optional[_Union[Pose, _Mapping]] = ..., plan: _Optional[_Union[Plan, _Mapping]] = ..., detections: _Optional[_Union[Detections, _Mapping]] = ..., times_ms: _Optional[_Mapping[str, float]] = ..., warnings: _Optional[_Iterable[str]] = ..., footprint: _Optional[_Iterable[float]] = ..., estimate: _Optional[_Union[Estimate, _Mapping]] = ..., counts: _Optional[_Mapping[str, int]] = ...) -> None: ...
+
+class Estimate(_message.Message):
+    __slots__ = ("altitude_m", "pitch_deg", "hfov_deg", "cars")
+    ALTITUDE_M_FIELD_NUMBER: _ClassVar[int]
+    PITCH_DEG_FIELD_NUMBER: _ClassVar[int]
+    HFOV_DEG_FIELD_NUMBER: _ClassVar[int]
+    CARS_FIELD_NUMBER: _ClassVar[int]
+    altitude_m: float
+    pitch_deg: float
+    hfov_deg: float
+    cars: int
+    def __init__(self, altitude_m: _Optional[float] = ..., pitch_deg: _Optional[float] = ..., hfov_deg: _Optional[float] = ..., cars: _Optional[int] = ...) -> None: ...
 
 class Detections(_message.Message):
-    __slots__ = ("boxes", "scores", "class_ids", "class_names", "ground", "types")
+    __slots__ = ("boxes", "scores", "class_ids", "class_names", "ground", "types", "track_ids")
     BOXES_FIELD_NUMBER: _ClassVar[int]
     SCORES_FIELD_NUMBER: _ClassVar[int]
     CLASS_IDS_FIELD_NUMBER: _ClassVar[int]
     CLASS_NAMES_FIELD_NUMBER: _ClassVar[int]
     GROUND_FIELD_NUMBER: _ClassVar[int]
     TYPES_FIELD_NUMBER: _ClassVar[int]
+    TRACK_IDS_FIELD_NUMBER: _ClassVar[int]
     boxes: _containers.RepeatedScalarFieldContainer[float]
     scores: _containers.RepeatedScalarFieldContainer[float]
     class_ids: _containers.RepeatedScalarFieldContainer[int]
     class_names: _containers.RepeatedScalarFieldContainer[str]
     ground: _containers.RepeatedScalarFieldContainer[float]
     types: Types
-    def __init__(self, boxes: _Optional[_Iterable[float]] = ..., scores: _Optional[_Iterable[float]] = ..., class_ids: _Optional[_Iterable[int]] = ..., class_names: _Optional[_Iterable[str]] = ..., ground: _Optional[_Iterable[float]] = ..., types: _Optional[_Union[Types, _Mapping]] = ...) -> None: ...
+    track_ids: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, boxes: _Optional[_Iterable[float]] = ..., scores: _Optional[_Iterable[float]] = ..., class_ids: _Optional[_Iterable[int]] = ..., class_names: _Optional[_Iterable[str]] = ..., ground: _Optional[_Iterable[float]] = ..., types: _Optional[_Union[Types, _Mapping]] = ..., track_ids: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Types(_message.Message):
     __slots__ = ("ids", "scores", "names", "levels")

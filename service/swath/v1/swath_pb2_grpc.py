@@ -75,6 +75,10 @@ class SwathServicer:
         does not end the stream. Read answers while you write: a server whose answers are not read
         stops reading. After the client closes its side, the server sends the answers that it owes.
 
+        A stream is one camera's. Frames with a capture time are a video: objects are tracked through
+        it, and a pose that its cars contradict is replaced by an estimate. Frames without one are
+        photos, in which an object is known again by its position.
+
         A message above Model.max_message_bytes is refused by gRPC itself, which does end the stream,
         with RESOURCE_EXHAUSTED.
         """

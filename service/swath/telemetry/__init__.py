@@ -1,0 +1,1 @@
+"""Poses from what drones write: photos' tags, subtitles, flight logs, MAVLink and KLV."""

@@ -1,0 +1,1 @@
+"""One id for each object, through a video or across overlapping photos."""
