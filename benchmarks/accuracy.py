@@ -1,33 +1,39 @@
-"""Scores the shipped model on the aerial validation split. Needs the `train` extra.
+"""Scores the default model with wrong poses, with no pose, through a peer, and in each precision.
 
-usage: python benchmarks/accuracy.py DATA
+usage: .venv-dev/bin/python benchmarks/accuracy.py DATA
 """
 
 import sys
+import time
 import warnings
+from contextlib import closing
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import torch
 from contenders import SupervisionSwathModel
-from swath_models.dataset import IGNORE_ID, read_split
-from swath_models.scoring import SCORING_MIN_SCORE, average_precision, match
 
 import swath
 from swath.backends.host import HostBackend
 from swath.backends.openvino import OpenVinoNetwork
 from swath.frames import Options
-from swath.geometry.boxes import from_corners
 from swath.gpu.device import Device
 from swath.gpu.load import in_half
 from swath.gpu.torch_network import TorchNetwork
-from swath.model.file import FLOAT_MODEL, read_model
+from swath.model.file import read_model
 from swath.pipeline.engine import Engine
-from swath_models.recipe import DEFAULT_RECIPE, read_recipe
+from swath_models.evaluation.found import Found
+from swath_models.evaluation.predict import CURVE_MIN_SCORE
+from swath_models.evaluation.run import Request, chosen_images
+from swath_models.evaluation.scorer import Scorer
+from swath_models.evaluation.vocabulary import Vocabulary
+from swath_models.recipe import read_recipe
 
-NADIR_POSES = {"songdo": (128, 72), "drashti-4k": (66.25, 63)}
-"""Altitude and field of view of the oriented 4K frames."""
+VOCABULARY = Vocabulary(recipe=read_recipe("default"))
+DEFAULT, FULL = read_model(), read_model(in_float=True)
+THRESHOLDS = dict(zip(DEFAULT.card.labels, DEFAULT.card.thresholds(), strict=True))
 
 
 class HalfOnTorch(TorchNetwork):
@@ -39,64 +45,61 @@ class HalfOnTorch(TorchNetwork):
         return super().run(torch.tensor(batch)).numpy()
 
 
-def told(sample, times=1.0, pitch=-90):
-    altitude, hfov = NADIR_POSES[sample.source]
-    return swath.Pose(altitude_m=altitude * times, pitch_deg=pitch, hfov_deg=hfov)
+def print_row(name, items, found, seconds):
+    tally = Scorer(items, found, VOCABULARY, thresholds=THRESHOLDS).tallies["vehicle"]
+    every = np.ones(len(items), bool)
+    curve, shown = tally.curve(every), tally.curve(every, reported=True)
+    figures = curve.average_precision("all-point"), shown.recall[-1], shown.precision[-1]
+    cells = " | ".join(f"{figure:.3f}" for figure in figures)
+    print(f"| {name} | {curve.labels} | {cells} | {seconds * 1000 / len(items):.0f} |", flush=True)
 
 
-def print_row(name, pairs, min_score):
-    outcomes = np.concatenate([match(s, found[found.scores >= min_score]) for s, found in pairs])
-    objects = sum((sample.class_ids != IGNORE_ID).sum() for sample, _ in pairs)
-    recall, precision = np.nansum(outcomes) / objects, np.nanmean(outcomes)
-    print(
-        f"| {name} | {objects} | {average_precision(pairs):.3f} | {recall:.2f} | {precision:.2f} |"
-    )
+def score(name, network, items, pose_of=lambda pose: pose, gsd_m=None):
+    options = Options(CURVE_MIN_SCORE, gsd_m, ignore_tags=True)
+    with closing(Engine(HostBackend(network, DEFAULT.card))) as engine:
+        for chosen in (items[:10], items):  # the first frame of a shape is slower
+            start = time.perf_counter()
+            results = [engine.submit(i.path, pose_of(i.pose), options).result() for i in chosen]
+    print_row(name, items, [Found.of(r.detections) for r in results], time.perf_counter() - start)
 
 
-def through_supervision(samples):
-    slicer = SupervisionSwathModel(min_score=SCORING_MIN_SCORE)
+def through_supervision(items):
+    slicer, found = SupervisionSwathModel(min_score=CURVE_MIN_SCORE), []
     warnings.simplefilter("ignore")
-    for sample in samples:
-        points, scores, _ = slicer.detect(sample.path.read_bytes(), None)
-        order, count = np.argsort(-scores), len(scores)
-        rest = np.zeros(count, int), ("vehicle",), np.zeros((count, 4))
-        yield sample, swath.Detections(from_corners(points)[order], scores[order], *rest)
+    start = time.perf_counter()
+    for item in items:
+        points, scores, _ = slicer.detect(item.path.read_bytes(), None)
+        found.append(Found(points, np.full(len(scores), "car"), scores))
+    print_row("known pose, supervision's slicer", items, found, time.perf_counter() - start)
 
 
 def main(data):
-    samples = read_split(data, "val", read_recipe(DEFAULT_RECIPE))
-    large = [sample for sample in samples if sample.source in NADIR_POSES]
-    default, full = read_model(), read_model(FLOAT_MODEL)
-    min_score = default.card.min_score
-
-    def survey(network, chosen, pose_of=lambda _: None):
-        engine = Engine(HostBackend(network, default.card))
-        options = Options(SCORING_MIN_SCORE)
-        pairs = [
-            (s, engine.submit(s.path, pose_of(s), options).result().detections) for s in chosen
-        ]
-        engine.close()
-        return pairs
-
-    print("| | vehicles | AP50 | recall | precision |\n| --- | ---: | ---: | ---: | ---: |")
-    int8 = OpenVinoNetwork(default)
-    for name, error in {
-        "true pose": (),
-        "altitude 25x too low": (1 / 25,),
-        "altitude 5x too low": (1 / 5,),
-        "altitude 5x too high": (5,),
+    items = chosen_images(Request(data, vocabulary=VOCABULARY))
+    posed = [i for i in items if i.pose.known().keys() >= {"altitude_m", "pitch_deg", "hfov_deg"}]
+    oriented = [item for item in posed if item.labels.oriented]
+    print("| | vehicles | AP50 | recall | precision | ms |\n| --- |" + " ---: |" * 5)
+    int8 = OpenVinoNetwork(DEFAULT)
+    score("known pose, planned", int8, posed)
+    score("known pose, full grid", int8, posed, lambda _: swath.Pose())
+    if find_spec("supervision"):
+        through_supervision(posed)
+    for gsd_m in (0.14, 0.2):
+        score(f"known pose, at {gsd_m} m", int8, posed, gsd_m=gsd_m)
+    for name, (times, pitch) in {
+        "true pose": (1, -90),
+        "altitude 25x too low": (1 / 25, -90),
+        "altitude 5x too low": (1 / 5, -90),
+        "altitude 5x too high": (5, -90),
         "pitch off by 60": (1, -30),
     }.items():
-        print_row(f"4K, {name}", survey(int8, large, lambda s, e=error: told(s, *e)), min_score)
-    if find_spec("supervision"):
-        print_row("4K, supervision's slicer", list(through_supervision(large)), min_score)
-    pairs = survey(int8, samples)
-    for source in sorted({sample.source for sample in samples} - set(NADIR_POSES)):
-        print_row(f"{source}, no pose", [p for p in pairs if p[0].source == source], min_score)
-    print_row("whole split, int8", pairs, min_score)
-    print_row("whole split, fp32", survey(OpenVinoNetwork(full, exact=True), samples), min_score)
-    half = HalfOnTorch(in_half(full), Device("cpu"))
-    print_row("whole split, fp16", survey(half, samples), min_score)
+
+        def told(pose, times=times, pitch=pitch):
+            return replace(pose, altitude_m=pose.altitude_m * times, pitch_deg=pitch)
+
+        score(f"oriented 4K, {name}", int8, oriented, told)
+    score("whole split, int8", int8, items)
+    score("whole split, fp32", OpenVinoNetwork(FULL, exact=True), items)
+    score("whole split, fp16", HalfOnTorch(in_half(FULL), Device("cpu")), items)
 
 
 if __name__ == "__main__":

@@ -55,9 +55,11 @@ class Swath(Contender):
     def run(self, frames):
         frames = [swath.Frame(jpeg, pose if self.use_pose else None) for jpeg, pose in frames]
         if self.streamed:
-            results = [answer.result for answer in self.detector.stream(frames)]
+            results = [answer.result for answer in self.detector.stream(frames, ignore_tags=True)]
         else:
-            results = [self.detector.detect(frame.image, frame.pose) for frame in frames]
+            results = [
+                self.detector.detect(frame.image, frame.pose, ignore_tags=True) for frame in frames
+            ]
             for times in (result.times_ms for result in results):
                 self.stages_ms.update({name: times[name] for name in ("decode", "cut", "infer")})
                 self.stages_ms["merge"] += times["merge"]
@@ -106,7 +108,7 @@ class SupervisionSwathModel(Supervision):
     def __init__(self, backend="auto", device="cpu", min_score=None):
         super().__init__(cv2.IMREAD_COLOR_RGB)
         model = read_model().with_card(input=InputContract(size=(TILE, TILE), batch=1))
-        model = model.with_card(min_score=min_score or model.card.min_score)
+        model = model.with_card(min_score=min_score or min(model.card.thresholds()))
         self.backend = load_backend(backend, model, device)
 
     def infer(self, tile):

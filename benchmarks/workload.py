@@ -6,7 +6,7 @@ from pathlib import Path
 
 from swath import Pose
 from swath.imaging.decode import open_image
-from swath.sources.files import list_images
+from swath.sources.files import Photos
 
 MIX = {(30, -30): 4, (30, -90): 3, (60, -30): 4, (60, -90): 4, (100, -30): 2, (100, -90): 3}
 """Frames in twenty at each altitude and pitch, after CODrone's 10,004."""
@@ -14,7 +14,7 @@ MIX = {(30, -30): 4, (30, -90): 3, (60, -30): 4, (60, -90): 4, (100, -30): 2, (1
 
 def mixed_frames(inputs):
     """Return twenty (JPEG bytes, pose) pairs."""
-    contents = [Path(path).read_bytes() for path in list_images(inputs).paths]
+    contents = [Path(path).read_bytes() for path in Photos(inputs).inputs]
     sizes = [(picture.width, picture.height) for picture in map(open_image, contents)]
     jpegs = [
         content

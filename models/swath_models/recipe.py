@@ -38,6 +38,8 @@ class Source(BaseModel):
     Without it, each name must be one of the recipe's."""
     unlabelled: list[str] = []
     """Classes that may be in the pictures with no label, and so are not background."""
+    unlabelled_in: dict[str, list[str]] = {}
+    """More of those, for the images of these stems alone."""
     gsd_m: Positive | None = None
     """Metres a pixel of the images whose pose, header and labels do not tell."""
     pose: Pose = Pose()
@@ -54,6 +56,10 @@ class Source(BaseModel):
     """Patterns for the stems of images not to train on."""
     licence: str = "not stated"
     credit: str = ""
+
+    def lacks(self, image: Path) -> list[str]:
+        """Return the classes that may be in this image with no label."""
+        return self.unlabelled + self.unlabelled_in.get(image.stem, [])
 
 
 class Schedule(BaseModel):
@@ -132,7 +138,9 @@ class Recipe(Schedule):
     @model_validator(mode="after")
     def _names_exist(self) -> "Recipe":
         self.learns = self.learns or list(self.card.labels)
-        lists = [*self.groups.values(), *(source.unlabelled for source in self.sources.values())]
+        lists = list(self.groups.values())
+        for source in self.sources.values():
+            lists += [source.unlabelled, *source.unlabelled_in.values()]
         self._check_names(*self.card.labels, *chain.from_iterable(lists))
         if self.ruler not in (None, *self.card.labels):
             raise ValueError(f"the ruler {self.ruler!r} is not a class of the card")
@@ -184,13 +192,26 @@ def parse_recipe(fields: Any, origin: object) -> Recipe | ClassifierRecipe:
         raise InputError(f"{origin}: {describe(error)}") from error
 
 
-def read_recipe(name: str | Path) -> Recipe | ClassifierRecipe:
-    """Read a shipped recipe by its name, or a file."""
+def _merged(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {name: _merged(base.get(name), value) for name, value in changes.items()}
+
+
+def _fields(name: str | Path, *, may_be_file: bool) -> Any:
     shipped = {path.stem: path for path in RECIPES.glob("*.yaml")}
     path = shipped.get(str(name), Path(name))
-    if not path.is_file():
-        raise InputError(f"{name}: no such file, nor one of {', '.join(sorted(shipped))}")
+    if not (str(name) in shipped or (may_be_file and path.is_file())):
+        raise InputError(f"{name}: no such recipe; swath has {', '.join(sorted(shipped))}")
     try:
-        return parse_recipe(yaml.safe_load(path.read_bytes()), path)
+        fields = yaml.safe_load(path.read_bytes())
     except yaml.YAMLError as error:
         raise InputError(f"{path}: {error}") from error
+    if isinstance(fields, dict) and (base := fields.pop("extends", None)):
+        return _merged(_fields(str(base), may_be_file=False), fields)
+    return fields
+
+
+def read_recipe(name: str | Path) -> Recipe | ClassifierRecipe:
+    """Read a shipped recipe by its name, or a file. Either may `extend` a shipped one."""
+    return parse_recipe(_fields(name, may_be_file=True), name)

@@ -44,4 +44,4 @@ class Vocabulary:
 
     def unlabelled(self, item: LabelledImage) -> frozenset[str]:
         source = self.recipe and self.recipe.source_of(item.folder)
-        return frozenset().union(*map(self.members, source.unlabelled if source else ()))
+        return frozenset().union(*map(self.members, source.lacks(item.path) if source else ()))

@@ -24,7 +24,7 @@ sources:
     gsd_m: 0.13
     classes: {small-vehicle: car, large-vehicle: large-vehicle, ship: boat}
     unlabelled: [two-wheeler, person]
-    exclude: [P0706]
+    unlabelled_in: {P0706: [vehicle], P0129: [vehicle]} # marinas, with only their boats labelled
     licence: academic use only
     credit: DOTA v1.0, by Gui-Song Xia, Xiang Bai, Jian Ding and co-authors (Wuhan University)
   cars-bev:

@@ -136,5 +136,8 @@ class CropSampler:
                 scene = self._cut(rng.choice(self._empty), rng)[0]
             objects = box_mask(whole[near] * (1, 1, 1.04, 1.08, 1), side)
             pixels = blend(add_clutter(scene, ground, recipe.ruler_m / gsd_m, rng), pixels, objects)
-        seen, labelled = share > 0, ~recipe.members(*recipe.sources[sample.source].unlabelled)
+        seen, labelled = (
+            share > 0,
+            ~recipe.members(*recipe.sources[sample.source].lacks(sample.path)),
+        )
         return Crop(vary_light(pixels, rng), boxes[seen], classes[seen], labelled, sample.oriented)

@@ -81,22 +81,32 @@ def _box_loss(output: Tensor, target: Tensor, stride: int) -> Tensor:
     return 2 * offset + torch.where(target[:, _ORIENTED] > 0, oriented, 0.7 * upright)
 
 
+def _focal(logits: Tensor, score: Tensor) -> Tensor:
+    logit = logits.amax(dim=1)
+    entropy = functional.binary_cross_entropy_with_logits(logit, score, reduction="none")
+    return entropy * (logit.sigmoid() - score) ** 2
+
+
 def losses(maps: Tensor, target: Tensor, labelled: Tensor, stride: int) -> dict[str, Tensor]:
     """Return the score, box and class losses of a batch, each for one object.
 
     A cell's score is its best class among those that the crop's source has `labelled`, so that
-    an unlabelled class is not taught as background.
+    an unlabelled class is not taught as background. On an object, only the classes that it may be
+    are raised; otherwise a common class would claim the rare ones.
     """
     output = maps.float().flatten(2).transpose(1, 2)
-    logits = output[..., layout.FIRST_CLASS :].masked_fill(~labelled[:, None], _NEVER)
+    logits = output[..., layout.FIRST_CLASS :]
     output = output.flatten(0, 1)
     target = target.transpose(1, 2).flatten(0, 1)
     objects = target[:, _BOX_WEIGHT].sum().clamp_min(1)
-    logit, score = logits.amax(dim=2).flatten(), target[:, layout.SCORE]
-    focal = functional.binary_cross_entropy_with_logits(logit, score, reduction="none")
-    focal = focal * (logit.sigmoid() - score) ** 2 * target[:, _SCORE_WEIGHT]
+    on_object, score = target[:, _BOX_WEIGHT] > 0, target[:, layout.SCORE]
+    known, own = labelled[:, None].expand_as(logits).flatten(0, 1), target[:, _CLASSES:] > 0
+    logits, raised = logits.flatten(0, 1), torch.where(on_object[:, None], own, known)
+    focal = _focal(logits.masked_fill(~raised, _NEVER), score)
+    others = logits.masked_fill(own | ~on_object[:, None], _NEVER)
+    focal = focal + 0.5 * _focal(others, torch.zeros_like(score))
+    focal = focal * target[:, _SCORE_WEIGHT]
 
-    on_object = target[:, _BOX_WEIGHT] > 0
     output, target = output[on_object], target[on_object]
     weight = target[:, _BOX_WEIGHT] / objects
     shares = output[:, layout.FIRST_CLASS :].log_softmax(dim=1)

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from html.parser import HTMLParser
 from typing import Any
-from xml.etree import ElementTree
 
 from PIL.ExifTags import GPS, IFD, Base
 from PIL.Image import Image
@@ -14,8 +14,10 @@ from swath.telemetry.readings import Reading, focal_share, gimbal, hfov_deg, pos
 
 Numbers = Mapping[str, float]
 
+_MOST_XMP_BYTES = 65_536
+_WRAPPERS = ("xmpmeta", "rdf", "description")
 _MM_A_UNIT = {2: 25.4, 3: 10.0, 4: 1.0, 5: 0.001}
-_FROM_HORIZON = ("CameraOrientationNED.{}", "Camera{}", "Camera{}Degree")
+_FROM_HORIZON = ("cameraorientationned.{}", "camera{}", "camera{}degree")
 """Skydio, Teal and Parrot's Anafi."""
 _NOT_A_CAMERAS_POSE = ("disco", "bebop")
 """These crop a fisheye, and record the airframe."""
@@ -29,27 +31,38 @@ def _number(value: Any) -> float | None:
     return None
 
 
-def _xmp_numbers(packet: bytes) -> Numbers:
-    """Return each number by its name without a prefix; a structure's parts as `Name.Part`."""
-    numbers = {}
+class _Xmp(HTMLParser):
+    """Gathers each number by its name without a prefix; a structure's parts as `name.part`.
 
-    def visit(element: ElementTree.Element, within: str) -> None:
-        name = element.tag.rpartition("}")[2]
-        path = within if name in ("xmpmeta", "RDF", "Description") else f"{within}{name}."
-        texts = {path + key.rpartition("}")[2]: text for key, text in element.attrib.items()}
-        for key, text in (texts | {path[:-1]: element.text}).items():
-            if (number := _number(text)) is not None:
-                numbers[key] = number
-        for child in element if path.count(".") < 2 else ():
-            visit(child, path)
+    Cameras write XMP that is not well-formed, which an XML parser would refuse.
+    """
 
-    with suppress(ElementTree.ParseError, RecursionError):
-        visit(ElementTree.fromstring(packet[packet.find(b"<") : packet.rfind(b">") + 1]), "")
-    return numbers
+    def __init__(self, packet: bytes) -> None:
+        super().__init__()
+        self.numbers: dict[str, float] = {}
+        self._open: list[str] = []
+        with suppress(AssertionError):  # its way to refuse a broken declaration
+            self.feed(packet[:_MOST_XMP_BYTES].decode(errors="replace"))
+
+    def _keep(self, text: str | None, *inner: str) -> None:
+        if len(self._open) < 8 and (number := _number(text)) is not None:
+            names = (name.rpartition(":")[2] for name in (*self._open, *inner))
+            self.numbers[".".join(name for name in names if name not in _WRAPPERS)] = number
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self._open.append(tag)
+        for name, text in attrs:
+            self._keep(text, name)
+
+    def handle_endtag(self, tag: str) -> None:
+        del self._open[-1:]
+
+    def handle_data(self, data: str) -> None:
+        self._keep(data)
 
 
 def _three(xmp: Numbers, pattern: str) -> list[float | None]:
-    return [xmp.get(pattern.format(axis)) for axis in ("Yaw", "Pitch", "Roll")]
+    return [xmp.get(pattern.format(axis)) for axis in ("yaw", "pitch", "roll")]
 
 
 def _from_nadir(yaw: float | None, pitch: float | None, roll: float | None) -> Reading:
@@ -59,16 +72,16 @@ def _from_nadir(yaw: float | None, pitch: float | None, roll: float | None) -> R
 
 
 def _attitude(xmp: Numbers, camera: str) -> Reading:
-    yaw, pitch, roll = _three(xmp, "Gimbal{}Degree")
+    yaw, pitch, roll = _three(xmp, "gimbal{}degree")
     if pitch is not None:
         # Exactly north while the aircraft points elsewhere is a yaw that was not recorded.
-        unrecorded = yaw == 0 and abs(wrapped(xmp.get("FlightYawDegree", 0))) > 45
+        unrecorded = yaw == 0 and abs(wrapped(xmp.get("flightyawdegree", 0))) > 45
         return gimbal(None if unrecorded else yaw, pitch, roll)
     for angles in (_three(xmp, pattern) for pattern in _FROM_HORIZON):
         if angles[1] is not None:
             return gimbal(*angles)
-    if "PitchAngle" in xmp:  # senseFly
-        return _from_nadir(xmp.get("Heading"), xmp["PitchAngle"], xmp.get("RollAngle"))
+    if "pitchangle" in xmp:  # senseFly
+        return _from_nadir(xmp.get("heading"), xmp["pitchangle"], xmp.get("rollangle"))
     yaw, pitch, roll = _three(xmp, "{}")
     if pitch is None:
         return {}
@@ -78,8 +91,8 @@ def _attitude(xmp: Numbers, camera: str) -> Reading:
 
 
 def _hfov_deg(xmp: Numbers, exif: Mapping[int, Any], width: int, height: int) -> float | None:
-    if "CameraHorizontalFOV" in xmp:
-        return xmp["CameraHorizontalFOV"]
+    if "camerahorizontalfov" in xmp:
+        return xmp["camerahorizontalfov"]
 
     def tag(number: int) -> float:
         return _number(exif.get(number)) or 0.0
@@ -89,7 +102,7 @@ def _hfov_deg(xmp: Numbers, exif: Mapping[int, Any], width: int, height: int) ->
     per_mm = tag(Base.FocalPlaneXResolution) / _MM_A_UNIT.get(
         int(tag(Base.FocalPlaneResolutionUnit)), 25.4
     )
-    focal_px = xmp.get("CalibratedFocalLength.X") or tag(Base.FocalLength) * per_mm
+    focal_px = xmp.get("calibratedfocallength.x") or tag(Base.FocalLength) * per_mm
     if taken_px := max(tag(Base.ExifImageWidth), tag(Base.ExifImageHeight)):
         exact = focal_px / taken_px * max(width, height) / width
         if 0.9 < exact / share < 1.1 if share else 0.25 < exact < 20:
@@ -111,8 +124,8 @@ def photo_pose(header: Image, width: int, height: int) -> Pose:
     gps, camera = tags.get_ifd(IFD.GPSInfo), str(tags.get(Base.Model)).lower()
     packet = header.info.get("xmp", b"")
     is_read = isinstance(packet, bytes) and not camera.startswith(_NOT_A_CAMERAS_POSE)
-    xmp = _xmp_numbers(packet) if packet and is_read else {}
-    heights = (xmp.get(name) for name in ("RelativeAltitude", "AboveGroundAltitude", "Height"))
+    xmp = _Xmp(packet).numbers if packet and is_read else {}
+    heights = (xmp.get(name) for name in ("relativealtitude", "abovegroundaltitude", "height"))
     return pose_of(
         {
             "lat": _coordinate(gps, GPS.GPSLatitude, GPS.GPSLatitudeRef),
