@@ -109,7 +109,8 @@ def feed_delay(name, detector, clip, folder):
     ages = [(at - sent[number + offsets[0]]) * 1000 for number, _, at in timed]
     work = np.mean([ms for _, ms, _ in timed])
     print(
-        f"{name}: {work:.0f} ms of work a frame; results {np.median(ages):.0f} ms old, {max(ages):.0f} at most"
+        f"{name}: {work:.0f} ms of work a frame; "
+        f"results {np.median(ages):.0f} ms old, {max(ages):.0f} at most"
     )
 
 

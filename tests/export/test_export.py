@@ -37,10 +37,10 @@ def test_a_smaller_precision_finds_the_same_boxes(
     assert np.median(rotated_iou(expected, found).max(axis=1)) > 0.9
 
 
-@pytest.mark.parametrize("channel", [0, 1, 3, 8], ids=["score", "x", "length", "class"])
+@pytest.mark.parametrize("channel", [7, 1, 3, 8], ids=["score", "x", "length", "class"])
 def test_an_export_that_disagrees_writes_nothing(tmp_path, monkeypatch, channel):
     def spoil(proto):
-        name = proto.graph.node[-1].input[2]
+        name = [node for node in proto.graph.node if node.op_type == "Conv"][-1].input[2]
         bias = next(tensor for tensor in proto.graph.initializer if tensor.name == name)
         values = onnx.numpy_helper.to_array(bias).copy()
         values[channel] += 8 if channel == 8 else 0.6

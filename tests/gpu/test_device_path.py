@@ -1,5 +1,6 @@
 """The device path: on torch's CPU device everywhere, and on each GPU backend that is installed."""
 
+import sys
 import threading
 from importlib.metadata import distributions
 from importlib.util import find_spec
@@ -151,7 +152,7 @@ def test_out_of_memory_fails_the_frame_and_the_engine_lives(engine, car_park, mo
         raise torch.OutOfMemoryError
 
     with monkeypatch.context() as patch:
-        patch.setattr(f"swath.gpu.backend.{stage}", exhaust)
+        patch.setattr(sys.modules["swath.gpu.backend"], stage, exhaust)
         with pytest.raises(ModelError, match="is out of memory"):
             detect(engine, car_park)
     assert len(detect(engine, car_park).detections)

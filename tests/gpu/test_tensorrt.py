@@ -44,7 +44,7 @@ def test_the_shipped_model_parses_and_builds(build_plan, precision):
     if precision == "fp16":
         model = in_half(model)
     elif precision == "int8":
-        model = quantise(model, sample_tiles([], model.card, 2, seed=0), for_gpu=True)
+        model = quantise(model, sample_tiles([], None, 2, seed=0), for_gpu=True)
     assert len(build_plan(model.graph, input_shapes(model, shares_memory=True))) > 1e6
 
 

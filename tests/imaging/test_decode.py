@@ -132,12 +132,14 @@ def claiming(kind, width, height):
     return bytes(content)
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("kind", KINDS)
 def test_above_200_megapixels_the_header_is_enough_to_refuse(kind):
     with pytest.raises(TooLargeError, match=r"20000x10001.*200 megapixels"):
         open_image(claiming(kind, 20_000, 10_001))
 
 
+@pytest.mark.filterwarnings("error")
 def test_200_megapixels_are_admitted():
     assert open_image(claiming("JPEG", 20_000, 10_000)).height == 10_000
 

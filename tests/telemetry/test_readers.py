@@ -55,6 +55,7 @@ def halfway(path, text, **clip):
 @pytest.mark.parametrize(
     ("name", "text"),
     [("a.SRT", saved(SRT)) for saved in ANY_TEXT]
+    + [("a.csv", LOG.replace(",", ";").replace("000;", ".000;"))]
     + [("a.csv", saved(text)) for text in (LOG, PLAIN, DJI) for saved in ANY_TEXT + TABLES],
     ids=lambda value: value[:5],
 )

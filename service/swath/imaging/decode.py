@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
+import PIL.Image
 import simplejpeg
 from numpy.typing import NDArray
 from PIL import ExifTags, ImageFile, JpegImagePlugin, PngImagePlugin, TiffImagePlugin
@@ -26,12 +27,15 @@ SUFFIXES = (".jpg", ".jpeg", ".mpo", ".png", ".tif", ".tiff")
 FLIPPED_AXES = {2: (1,), 3: (0, 1), 4: (0,), 6: (1,), 7: (0, 1), 8: (0,)}
 """What each EXIF orientation reverses, after those from 5 up have swapped rows and columns."""
 
-# These read only the header. `PIL.Image.open` would apply a size limit of its own.
+if PIL.Image.MAX_IMAGE_PIXELS:  # its readers of headers apply a limit of their own
+    PIL.Image.MAX_IMAGE_PIXELS = max(PIL.Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 _HEADER_READERS: dict[tuple[bytes, ...], type[ImageFile.ImageFile]] = {
     (b"\xff\xd8\xff",): JpegImagePlugin.JpegImageFile,
     (b"\x89PNG",): PngImagePlugin.PngImageFile,
     (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"): TiffImagePlugin.TiffImageFile,
 }
+_DAMAGE = (SyntaxError, OSError, ValueError, LookupError, TypeError, struct.error)
+"""What Pillow raises on a damaged header."""
 _HARMLESS_JPEG_WARNINGS = ("extraneous bytes", "Invalid SOS", "unknown JFIF", "Unknown Adobe")
 
 
@@ -143,6 +147,13 @@ def read_file(path: str | PathLike[str]) -> bytes:
         raise InputError(f"cannot read the file: {error.strerror}") from error
 
 
+def _tagged_pose(header: ImageFile.ImageFile, width: int, height: int) -> Pose:
+    try:
+        return photo_pose(header, width, height)
+    except _DAMAGE:  # the pixels may be whole, and a grid finds what is in them
+        return Pose()
+
+
 def _open_encoded(content: bytes) -> Picture:
     if not content:
         raise InputError("the file is empty")
@@ -151,14 +162,17 @@ def _open_encoded(content: bytes) -> Picture:
         raise InputError("not a JPEG, PNG or TIFF image")
     try:
         header = reader(io.BytesIO(content))
-    except (SyntaxError, OSError, ValueError, struct.error) as error:
+        tags = header.getexif() if reader is JpegImagePlugin.JpegImageFile else {}
+        orientation = tags.get(ExifTags.Base.Orientation, 1)
+    except PIL.Image.DecompressionBombError as error:
+        raise TooLargeError(f"the image is over {MAX_PIXELS // 10**6} megapixels") from error
+    except _DAMAGE as error:
         raise InputError(f"the {reader.format} header is damaged or cut off: {error}") from error
     check_size(*header.size)
     if reader is JpegImagePlugin.JpegImageFile:
-        orientation = header.getexif().get(ExifTags.Base.Orientation, 1)
         orientation = int(orientation) if orientation in range(2, 9) else 1
         width, height = header.size[::-1] if orientation >= 5 else header.size
-        return Picture(width, height, content, orientation, photo_pose(header, width, height))
+        return Picture(width, height, content, orientation, _tagged_pose(header, width, height))
     flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH  # applies the orientation and drops alpha
     array = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
     if array is None:
@@ -166,7 +180,7 @@ def _open_encoded(content: bytes) -> Picture:
     picture = open_image(np.asarray(cv2.cvtColor(to_rgb(array), cv2.COLOR_BGR2RGB)))
     if reader is PngImagePlugin.PngImageFile and "exif" not in header.info:
         return picture  # Pillow would decode it again, to look for tags after the pixels
-    return replace(picture, pose=photo_pose(header, picture.width, picture.height))
+    return replace(picture, pose=_tagged_pose(header, picture.width, picture.height))
 
 
 def open_image(image: Image) -> Picture:

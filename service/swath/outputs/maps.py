@@ -28,8 +28,8 @@ def _geojson(feature: Feature) -> str:
 
 
 def _xml_text(value: object) -> str:
-    """Map viewers read a name as HTML, after they have read it as XML."""
-    return escape(escape(re.sub(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", str(value))))
+    """XML has no way to write control characters."""
+    return escape(re.sub(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", str(value)))
 
 
 def _kml(feature: Feature) -> str:

@@ -42,8 +42,8 @@ class Job:
     thresholds: Floats
     """The least score of each class."""
     gsd_m: float | None
-    hints: Hints
-    ignore_tags: bool
+    hints: Hints = field(default_factory=Hints)
+    ignore_tags: bool = False
     future: Future[Result] = field(default_factory=Future)
     """Never marked as running, so that a caller can cancel it at any stage."""
     admitted: float = field(default_factory=time.perf_counter)

@@ -45,10 +45,12 @@ class Survey:
         self._engine, classes = engine, len(engine.card.classes)
         self._scene, self._tracker, self._sightings = Scene(), Tracker(classes), Sightings(classes)
         self._last: tuple[Result, float] | None = None
+        self._can_plan = False
 
     def submit(
         self, image: Image, pose: Pose | None, options: Options, time_s: float | None
     ) -> Future[Result]:
+        self._can_plan = bool(options.gsd_m or self._engine.card.target_gsd_m)
         hints = Hints() if time_s is None else Hints(*self._scene.plan(time_s), thumbnail=True)
         return self._engine.submit(image, pose, options, hints)
 
@@ -65,7 +67,7 @@ class Survey:
         ids, velocities = self._tracker.update(result.detections, step_s, moved, size)
         found = replace(result.detections, track_ids=ids, ground=_speeds(result, velocities))
         result = replace(result, detections=found, thumbnail=None)
-        if self._engine.card.target_gsd_m or result.plan.mode == "pose":
+        if self._can_plan:
             self._scene.learn(result, time_s)
         return result
 

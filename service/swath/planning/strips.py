@@ -89,7 +89,8 @@ def lay_tiles(width: int, height: int, demand: Demand, contract: InputContract) 
         starts = [round(n * pitch / ALIGNMENT_PX) * ALIGNMENT_PX for n in range(count)]
         ends = [*(start + shared for start in starts[1:]), width]
         for left, right in zip(starts, ends, strict=True):
-            own = float(demand.scale(left, seams[i], right, seams[j]))  # differs only under roll
+            # Under roll, a column on the near side needs less than its strip.
+            own = float(min(demand.scale(left, seams[i], right, seams[j]), scale[i, j]))
             x0, x1, tile_width = _span(left, min(right, width), width, own, multiple)
             y0, y1, tile_height = _span(int(tops[i]), int(bottoms[j]), height, own, multiple)
             yield Tile((x0, y0, x1, y1), own, tile_width, tile_height, sky=bool(sky[i, j]))

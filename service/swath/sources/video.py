@@ -96,7 +96,9 @@ class Video:
         beside = [
             file
             for file in (self._path.with_suffix(suffix) for suffix in (".SRT", ".srt"))
-            if file.is_file() and not any(other.suffix.lower() == ".srt" for other in given)
+            if file.is_file()
+            and file.stat().st_size
+            and not any(other.suffix.lower() == ".srt" for other in given)
         ][:1]
         self.inputs = [self._path, *beside, *given]
         subtitles = [file for file in self.inputs[1:] if file.suffix.lower() == ".srt"]

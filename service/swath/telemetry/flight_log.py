@@ -1,7 +1,6 @@
 """Flight logs as CSV: Airdata's, DJI's flight records, and swath's plain form."""
 
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,6 +39,11 @@ def _number(text: str) -> float:
     return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
 
 
+def _milliseconds(text: str) -> float:
+    """They are whole, so a mark before three digits groups thousands."""
+    return _number(re.sub(r"[,.\s](?=\d{3}(?!\d))", "", text))
+
+
 def _seconds(text: str) -> float:
     """Read seconds, or the time of day after a date in any spelling."""
     if not (clock := _CLOCK.search(text)):
@@ -76,7 +80,7 @@ def read_flight_log(path: Path) -> Log:
     for line, cells in rows:
         values: dict[str, float] = {}
         for field, (place, factor) in columns.items():
-            parse: Callable[[str], float] = _seconds if field == "time" else _number
+            parse = _number if field != "time" else _seconds if factor == 1 else _milliseconds
             try:
                 if (text := cells[place].lower()) not in _NO_VALUE:
                     values[field] = parse(text) * factor

@@ -29,7 +29,7 @@ def _moved(points: Floats, motion: Floats) -> Floats:
 
 
 class Tracker:
-    def __init__(self, classes: int, first_id: int = 1) -> None:
+    def __init__(self, classes: int) -> None:
         self._fields = np.dtype(
             [
                 *[(name, float, 2) for name in ("centre", "velocity")],
@@ -41,7 +41,7 @@ class Tracker:
             ]
         )
         self._tracks: NDArray[Any] = np.zeros(0, self._fields)
-        self._ended, self._next_id = np.zeros(classes, np.int64), first_id
+        self._ended, self._next_id = np.zeros(classes, np.int64), 1
 
     def _tally(self, tracks: NDArray[Any]) -> Ints:
         classes = tracks["votes"][tracks["counted"]].argmax(axis=1)
