@@ -37,7 +37,7 @@ def accuracy(detector):
         found = ((detector.detect(f.image, f.pose).detections, truth) for f, truth in frames)
         errors = np.concatenate([flights.position_errors_m(*pair) for pair in found])
         print(f"pitch {pitch}: {np.mean(errors < 0.3):.1%} of {len(errors)} positions within 0.3 m")
-    frames = list(flights.flight(flights.OBLIQUE, 3, 5))
+    frames = list(flights.flight(flights.OBLIQUE, 3, 10))
     for wrong in ({}, {"altitude_m": 70 / 3}, {"altitude_m": 210}, {"pitch_deg": None}):
         recall, last = flights.late_recall(detector, frames, **wrong)
         print(f"told {wrong or 'the truth'}: recall {recall:.3f} after 2 s, {last.estimate}")

@@ -15,7 +15,7 @@ from swath.model.card import CLASSIFIER_KEY, Architecture, InputContract
 from swath.model.file import Model, with_metadata
 from swath_models.checkpoint import load_checkpoint
 from swath_models.classifying.task import classifier_network
-from swath_models.network import INPUT_MULTIPLE, Network, Reporter
+from swath_models.network import INPUT_MULTIPLE, Network, Reporter, silence_dead_channels
 from swath_models.recipe import ClassifierRecipe, Recipe
 
 _OPSET = 18
@@ -37,6 +37,7 @@ def _load_average(network: nn.Module, state: dict[str, Any]) -> None:
     average = torch.optim.swa_utils.AveragedModel(network)
     average.load_state_dict(state["average"])
     network.load_state_dict(average.module.state_dict())
+    silence_dead_channels(network)
 
 
 class TrainedDetector(_Trained):
@@ -54,7 +55,7 @@ class TrainedDetector(_Trained):
             input=InputContract(multiple=INPUT_MULTIPLE),
             stride=recipe.stride,
             architecture=Architecture(backbone=recipe.backbone, width=recipe.width, learns=learns),
-            training_data=recipe.card.training_data + recipe.credits(),
+            training_data=tuple(dict.fromkeys(recipe.card.training_data + recipe.credits())),
         )
 
 

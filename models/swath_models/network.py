@@ -19,6 +19,17 @@ def _conv(inputs: int, outputs: int, kernel: int) -> nn.Sequential:
     return nn.Sequential(conv, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
+@torch.no_grad()
+def silence_dead_channels(network: nn.Module) -> None:
+    """Fix at its constant each channel that never varied in training.
+
+    Its batch norm divides by nearly nothing, so an image that did wake it would swamp the output.
+    """
+    for norm in network.modules():
+        if isinstance(norm, nn.BatchNorm2d) and norm.running_var is not None:
+            norm.weight[norm.running_var < norm.eps] = 0
+
+
 class Normalise(nn.Module):
     """From uint8 (B, H, W, 3) to the floats that ImageNet backbones were trained on."""
 
@@ -72,6 +83,12 @@ class Network(nn.Module):
         nn.init.constant_(
             self.head.bias[layout.FIRST_CLASS :], -4.0
         )  # nearly every cell is background
+
+    def keep_stem(self) -> None:
+        """Stop training the layers at the finest strides, which cost a fifth of the time."""
+        parts = dict(self.backbone.named_modules())
+        for name in parts.keys() & {"conv_stem", "conv1", "bn1", "blocks.0"}:
+            parts[name].eval().requires_grad_(False)
 
     def forward(self, images: Tensor) -> Tensor:
         fine, middle, coarse = self.backbone(self.enlarge(self.normalise(images)))

@@ -135,7 +135,8 @@ class Result:
     counts: dict[str, int] | None = None
     """In a stream: the distinct objects of each class so far."""
     thumbnail: NDArray[np.uint8] | None = field(default=None, repr=False)
-    """For the tracker, which takes it."""
+    is_weak: NDArray[np.bool_] | None = field(default=None, repr=False)
+    """For the tracker, which takes both: a small picture, and the boxes under the threshold."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return a line of the JSON format, without its `source`."""

@@ -33,7 +33,8 @@ EXPORTS = {
 
 @pytest.fixture(scope="module")
 def tiles(car_park):
-    return [car_park[y : y + 256, x : x + 256].copy() for y, x in ((0, 0), (200, 330))]
+    """Random weights give usable boxes only on images with the statistics that they were given."""
+    return [car_park[:256, :256].copy(), car_park[255::-1, :256].copy()]
 
 
 @pytest.fixture(scope="module")

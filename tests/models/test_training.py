@@ -15,7 +15,7 @@ from swath.model.file import read_model
 from swath_models.checkpoint import load_checkpoint
 from swath_models.labels.folder import read_dataset
 from swath_models.labels.splits import in_split
-from swath_models.network import Network, Reporter
+from swath_models.network import Network, Reporter, silence_dead_channels
 from swath_models.recipe import RECIPES, SIZES, Recipe, read_recipe
 from swath_models.training.crops import Crop
 from swath_models.training.loop import train
@@ -113,6 +113,13 @@ def test_fine_tuning_starts_from_what_the_shipped_model_computes(name, car_park)
     with torch.no_grad():
         ours = Reporter(network, recipe).eval()(torch.tensor(images))
     np.testing.assert_allclose(ours, OpenVinoNetwork(model, exact=True).run(images), atol=5e-3)
+
+
+def test_a_channel_that_never_varied_cannot_swamp_the_output():
+    norm = torch.nn.BatchNorm2d(2).eval()
+    norm.running_var[0] = 0
+    silence_dead_channels(norm)
+    assert norm(torch.ones(1, 2, 1, 1)).flatten().tolist() == pytest.approx([0, 1], abs=1e-4)
 
 
 def test_labels_follow_the_pixels_through_augmentation(data, monkeypatch):

@@ -97,11 +97,13 @@ def test_packets_travel_as_they_are_and_give_the_same_boxes(clip, detector, clie
 
 
 def test_a_dropped_frame_does_not_spoil_the_next(clip, detector, either):
-    answers = list(either.stream(swath.Video(clip), live=True))
+    answers = list(either.stream(swath.Video(clip), live=True, min_score=0.5))
     assert sorted(answer.frame.id for answer in answers) == list(range(24))
     assert any(answer.dropped for answer in answers)
     assert 23 in boxes(answers)
-    assert boxes(answers).items() <= boxes(detector.stream(swath.Video(clip))).items()
+    assert (
+        boxes(answers).items() <= boxes(detector.stream(swath.Video(clip), min_score=0.5)).items()
+    )
 
 
 def test_a_damaged_packet_fails_its_own_frame(clip, either):

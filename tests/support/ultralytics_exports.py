@@ -13,8 +13,8 @@ os.environ.update(YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLO_CONFIG_DIR
 os.environ.update(YOLO_VERBOSE="false", ORT_DISABLE_TELEMETRY="1")
 
 
-def untrained(config, images):
-    """Random weights, with statistics from the images, so that boxes depend on what they show."""
+def untrained(config, image):
+    """Random weights, with statistics from the image, so that boxes depend on what it shows."""
     import cv2
     import torch
     from ultralytics import YOLO
@@ -26,10 +26,9 @@ def untrained(config, images):
     for module in network.modules():
         if isinstance(module, torch.nn.BatchNorm2d):
             module.momentum = 1.0
-    pixels = torch.stack([torch.from_numpy(cv2.imread(i, cv2.IMREAD_COLOR_RGB)) for i in images])
-    pixels = pixels.permute(0, 3, 1, 2) / 255
+    pixels = torch.from_numpy(cv2.imread(image, cv2.IMREAD_COLOR_RGB)).permute(2, 0, 1) / 255
     with torch.no_grad():
-        network.train()(torch.cat([pixels, pixels.flip(2), pixels.flip(3)]))
+        network.train()(torch.stack([pixels, pixels.flip(1), pixels.flip(2)]))
         for name in ("cv3", "one2one_cv3"):
             for branch in getattr(network.model[-1], name, None) or ():
                 branch[-1].weight.mul_(2)
@@ -42,7 +41,7 @@ def main():
 
     images = sorted(map(str, folder.glob("*.png")))
     for name, (config, options) in json.loads(sys.argv[2]).items():
-        untrained(config, images).save(folder / f"{name}.pt")
+        untrained(config, images[0]).save(folder / f"{name}.pt")
         path = YOLO(folder / f"{name}.pt").export(
             format="onnx", imgsz=256, simplify=False, **options
         )

@@ -42,7 +42,7 @@ def test_the_models_own_positions_are_near_too(detector):
 
 @pytest.fixture(scope="module")
 def oblique():
-    return list(flight(OBLIQUE, 2.8, 5))
+    return list(flight(OBLIQUE, 2.5, 10))
 
 
 @pytest.fixture(scope="module")

@@ -47,6 +47,14 @@ def test_a_parked_car_keeps_its_id_through_a_gap_and_a_flicker_is_not_counted():
     assert tracker.counts.tolist() == [1]
 
 
+def test_a_weak_box_only_continues_a_counted_track():
+    tracker = Tracker(1)
+    for _ in range(3):
+        tracker.update(cars([(500, 500)]), 0.1, np.eye(3), SIZE)
+    ids, _ = tracker.update(cars([(900, 900), (500, 500)]), 0.1, np.eye(3), SIZE, np.ones(2, bool))
+    assert ids.tolist() == [0, 1]
+
+
 def test_frames_far_apart_still_count_their_objects():
     tracker = Tracker(1)
     for step_s, x in ((0, 500), (20, 2000)):

@@ -2,18 +2,23 @@
 card:
   name: swath-default
   classes:
-    - {name: car, length_m: 4.5, width_m: 1.9, height_m: 1.6}
-    - {name: large-vehicle, length_m: 12.0, width_m: 2.6, height_m: 3.4}
-    - {name: boat, length_m: 8.0, width_m: 2.8, height_m: 2.0}
+    # The best F1 of the sources that label every vehicle. Those that do not would push it higher.
+    - {name: car, length_m: 4.5, width_m: 1.9, height_m: 1.6, min_score: 0.55}
+    - {name: large-vehicle, length_m: 12.0, width_m: 2.6, height_m: 3.4, min_score: 0.55}
   target_gsd_m: 0.10
-  min_score: 0.4
+  min_score: 0.55
+  limits:
+    - It does not report people, two-wheelers or boats.
+    - In drone frames it often calls a bus or a small lorry a car.
+    - It misses far and half-hidden cars in oblique views, and can box windows and roof units.
+    - It has seen little night, snow or rain.
 
 learns: [car, truck, bus, two-wheeler, person, boat]
 groups:
   large-vehicle: [truck, bus]
   vehicle: [car, truck, bus]
 ruler: car
-steps: 10000
+steps: 12000
 batch: 32
 crop: 256
 learning_rate: 0.002

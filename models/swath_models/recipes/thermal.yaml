@@ -7,14 +7,19 @@ card:
     - {name: two-wheeler, length_m: 1.8, width_m: 0.7, height_m: 1.2}
   target_gsd_m: 0.05
   min_score: 0.4
+  limits:
+    - It takes lamps and other small warm spots for people.
+    - It misses people in close groups, and cars parked in tight rows in an oblique view.
+    - It has seen one camera, on one campus, in winter, from 60 to 130 m.
 
 learns: [car, person, two-wheeler]
+start_from: default
 enlarge: 2
-steps: 4400
+steps: 4200
 batch: 16
 crop: 128
-zoom: [0.55, 1.6]
-learning_rate: 0.0015
+zoom: [0.45, 1.5]
+learning_rate: 0.0012
 
 sources:
   hit-uav:

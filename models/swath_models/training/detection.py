@@ -27,6 +27,8 @@ class DetectionTask:
             rng = np.random.default_rng(recipe.seed)
             images = torch.from_numpy(np.stack([self._sampler.draw(rng).pixels for _ in range(32)]))
             warm_start(network, read_model(recipe.start_from, in_float=True), recipe.learns, images)
+        if recipe.start_from:
+            network.keep_stem()
         return network
 
     def example(self, rng: np.random.Generator) -> tuple[NDArray[Any], ...]:

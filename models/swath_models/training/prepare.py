@@ -42,8 +42,8 @@ def _from_model(name: str, card: dict[str, Any]) -> dict[str, Any]:
     model = read_model(name, in_float=True)
     built = architecture_of(model)
     card = card | {"training_data": model.card.training_data}
-    enlarge = 8 // model.card.stride
-    return {"backbone": built.backbone, "width": built.width, "enlarge": enlarge, "card": card}
+    enlarged = {"enlarge": 2} if model.card.stride == 4 else {}
+    return {"backbone": built.backbone, "width": built.width, "card": card} | enlarged
 
 
 def _adjusted(recipe: Recipe | ClassifierRecipe, request: Request) -> Recipe | ClassifierRecipe:

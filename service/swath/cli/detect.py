@@ -94,19 +94,22 @@ def stream(
 ) -> None:
     """Find, track and count objects in a video or a live feed."""
     from swath.cli.run import run
-    from swath.sources.feed import Feed
     from swath.sources.files import Photos
     from swath.sources.names import is_feed
     from swath.sources.selection import Selection
     from swath.sources.video import Video
 
     pose, selection = flags.pose_from(context), Selection(fps, start, end)
-    if not is_feed(video) and Path(video).is_dir():
+    arguments = video, pose, telemetry or (), telemetry_start, selection
+    if is_feed(video):
+        from swath.sources.feed import Feed
+
+        run(context, Feed(*arguments))
+    elif Path(video).is_dir():
         if telemetry or selection != Selection():
             raise InputError(
                 "a folder's photos have no times for --telemetry, --fps, --start or --end"
             )
         run(context, Photos([video], pose))
     else:
-        kind = Feed if is_feed(video) else Video
-        run(context, kind(video, pose, telemetry or (), telemetry_start, selection))
+        run(context, Video(*arguments))

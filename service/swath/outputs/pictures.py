@@ -63,12 +63,11 @@ class Film:
     def _open(self, height: int, width: int) -> None:
         import av
 
-        options = {
-            "movflags": "frag_every_frame+empty_moov",
-            "cluster_time_limit": "1",
-            "flush_packets": "1",
-        }
-        self._container = av.open(f"file:{self._path}", "w", options=options)
+        options = {"movflags": "frag_every_frame+empty_moov"}
+        options = {"cluster_time_limit": "1"} if self._path.suffix.lower() == ".mkv" else options
+        self._container = av.open(
+            f"file:{self._path}", "w", options=options | {"flush_packets": "1"}
+        )
         encoder = self._container.add_stream("mpeg4", rate=self._rate).codec_context
         scale = min(1, 8190 / max(width, height))  # the codec's limit
         encoder.width, encoder.height = (

@@ -87,15 +87,15 @@ class Engine:
         """Admit a frame, waiting while `MAX_FRAMES` are in work. Cancelling it frees its work."""
         if not isinstance(pose, Pose | None):
             raise InputError(f"a pose is a swath.Pose, not {type(pose).__name__}")
-        thresholds = np.array(self.card.thresholds(options.classes, options.min_score))
+        hints = hints or Hints()
+        thresholds = np.array(self.card.thresholds(options.classes, options.min_score), float)
+        thresholds *= hints.leniency
         gsd_m = options.gsd_m or self.card.gsd_for(options.classes)
         with self._room:
             self._room.wait_for(lambda: len(self._jobs) < MAX_FRAMES)
             if self._closed:
                 raise SwathError("the detector is closed")
-            job = Job(
-                image, pose or Pose(), thresholds, gsd_m, hints or Hints(), options.ignore_tags
-            )
+            job = Job(image, pose or Pose(), thresholds, gsd_m, hints, options.ignore_tags)
             self._jobs.add(job)
             job.future.add_done_callback(lambda _: self._release(job))
             self._decoders.submit(self._attempt, self._prepare, job)
@@ -231,4 +231,7 @@ class Engine:
         job.times_ms["total"] = total_ms
         warnings = tuple(dict.fromkeys(job.warnings))
         result = Result(*job.size, job.pose, plan, detections, job.times_ms, warnings, outline)
-        job.settle(replace(result, estimate=job.hints.estimate, thumbnail=job.thumbnail))
+        if job.hints.thumbnail:
+            is_weak = scores * job.hints.leniency < job.thresholds[class_ids]
+            result = replace(result, thumbnail=job.thumbnail, is_weak=is_weak)
+        job.settle(replace(result, estimate=job.hints.estimate))

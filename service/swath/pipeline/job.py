@@ -25,6 +25,8 @@ class Hints(NamedTuple):
     guard: bool = False
     """Use a full grid, to check the estimate."""
     thumbnail: bool = False
+    leniency: float = 1.0
+    """A factor on the thresholds, for boxes that may continue a track."""
 
 
 def ground_camera(size: tuple[int, int], pose: Pose, estimate: Estimate | None) -> Camera | None:

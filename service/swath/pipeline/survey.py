@@ -21,6 +21,8 @@ from swath.tracking.sightings import Sightings
 from swath.tracking.tracker import Tracker
 
 _STEP_S = 0.05
+_LENIENCY = 0.6
+"""A counted object is followed down to this share of the card's threshold."""
 
 
 def _speeds(result: Result, velocities: Floats) -> Floats:
@@ -51,7 +53,10 @@ class Survey:
         self, image: Image, pose: Pose | None, options: Options, time_s: float | None
     ) -> Future[Result]:
         self._can_plan = bool(options.gsd_m or self._engine.card.target_gsd_m)
-        hints = Hints() if time_s is None else Hints(*self._scene.plan(time_s), thumbnail=True)
+        hints = Hints()
+        if time_s is not None and math.isfinite(time_s):
+            leniency = _LENIENCY if options.min_score is None else 1
+            hints = Hints(*self._scene.plan(time_s), thumbnail=True, leniency=leniency)
         return self._engine.submit(image, pose, options, hints)
 
     def _track(self, result: Result, time_s: float) -> Result:
@@ -64,9 +69,10 @@ class Survey:
             if moved is None and not result.estimate:
                 moved = motion.from_poses(before.pose, result.pose, size)
         self._last = result, time_s
-        ids, velocities = self._tracker.update(result.detections, step_s, moved, size)
-        found = replace(result.detections, track_ids=ids, ground=_speeds(result, velocities))
-        result = replace(result, detections=found, thumbnail=None)
+        found = result.detections
+        ids, velocities = self._tracker.update(found, step_s, moved, size, result.is_weak)
+        found = replace(found, track_ids=ids, ground=_speeds(result, velocities))[ids > 0]
+        result = replace(result, detections=found, thumbnail=None, is_weak=None)
         if self._can_plan:
             self._scene.learn(result, time_s)
         return result

@@ -21,6 +21,8 @@ _NOISE, _EDGE_NOISE = 0.05, 0.25
 _FIRST_SPEED, _STANDING_SPEED = 3.0, 0.25
 _STEP_S = 0.01
 
+Mask = NDArray[np.bool_]
+
 
 def _moved(points: Floats, motion: Floats) -> Floats:
     projected = points @ motion[:2, :2].T + motion[:2, 2]
@@ -52,7 +54,7 @@ class Tracker:
         """How many objects of each class were seen often enough to be real."""
         return self._ended + self._tally(self._tracks)
 
-    def _keep(self, rows: NDArray[np.bool_]) -> None:
+    def _keep(self, rows: Mask) -> None:
         self._ended += self._tally(self._tracks[~rows])
         self._tracks = self._tracks[rows]
 
@@ -79,7 +81,9 @@ class Tracker:
         t["misses"] += 1
         self._keep(alive)
 
-    def _match(self, boxes: Floats, class_ids: Ints, noise: Floats) -> tuple[Ints, Ints]:
+    def _match(
+        self, boxes: Floats, class_ids: Ints, noise: Floats, weak: Mask
+    ) -> tuple[Ints, Ints]:
         t = self._tracks
         speed = np.hypot(*t["velocity"].T) / t["length"]
         widest = np.where(t["hits"] == 1, 4, 0.55 + (0.05 + 0.5 * speed) * t["unseen_s"])
@@ -93,7 +97,8 @@ class Tracker:
             (distances / lengths) ** 2 / spread + 2 * np.log(spread) + 6 * growth + 2 * other_class
         )
         alike = growth < np.where((noise[theirs] > _NOISE) | (t["hits"][ours] < 3), 1.3, 0.8)
-        return cheapest(ours[alike], theirs[alike], costs[alike])
+        alike &= t["counted"][ours] | ~weak[theirs]
+        return cheapest(ours[alike], theirs[alike], (costs + 4 * weak[theirs])[alike])
 
     def _correct(self, rows: Ints, boxes: Floats, noise: Floats) -> None:
         t = self._tracks[rows]
@@ -118,28 +123,39 @@ class Tracker:
         self._tracks = np.concatenate([self._tracks, new])
 
     def update(
-        self, found: Detections, step_s: float, motion: Floats | None, size: tuple[int, int]
+        self,
+        found: Detections,
+        step_s: float,
+        motion: Floats | None,
+        size: tuple[int, int],
+        weak: Mask | None = None,
     ) -> tuple[Ints, Floats]:
-        """Return each box's id, and its velocity in pixels a second: NaN until that is known."""
+        """Return each box's id, and its velocity in pixels a second: NaN until that is known.
+
+        A `weak` box may only continue a counted track, and otherwise gets the id 0.
+        """
         hits_to_count = 3 if step_s < 0.3 else 2 if step_s < 1 else 1
         self._tracks["counted"] |= self._tracks["hits"] >= hits_to_count
         self._predict(step_s, motion, size)
         boxes, class_ids = found.boxes.astype(np.float64), found.class_ids.astype(np.int64)
         boxes[:, 2] = boxes[:, 2].clip(min=4)
         noise = np.where(at_edge(boxes, size), _EDGE_NOISE, _NOISE)
-        ours, theirs = self._match(boxes, class_ids, noise)
+        weak = np.zeros(len(boxes), bool) if weak is None else weak
+        ours, theirs = self._match(boxes, class_ids, noise, weak)
         self._correct(ours, boxes[theirs], noise[theirs])
-        rows = np.full(len(boxes), -1)
-        rows[theirs] = ours
-        new = rows < 0
-        rows[new] = len(self._tracks) + np.arange(new.sum())
+        new = np.setdiff1d(np.flatnonzero(~weak), theirs)
+        rows, kept = (
+            np.append(ours, len(self._tracks) + np.arange(len(new))),
+            np.append(theirs, new),
+        )
         self._start(boxes[new], noise[new], motion is None)
 
-        t = self._tracks
+        t, is_whole = self._tracks, noise[kept] == _NOISE
         t["hits"][rows] += 1
         t["unseen_s"][rows] = t["misses"][rows] = 0
-        t["votes"][rows, class_ids] += found.scores * np.where(noise > _NOISE, 0.2, 1)
+        t["votes"][rows, class_ids[kept]] += found.scores[kept] * np.where(is_whole, 1, 0.2)
         t["counted"] |= t["hits"] >= hits_to_count
-        settled = (t["hits"][rows] > 2) & (noise == _NOISE) & (t["vv"][rows] < 0.5**2)
-        known = settled[:, None] & (motion is not None)
-        return t["id"][rows], np.where(known, t["velocity"][rows], np.nan)
+        settled = (t["hits"][rows] > 2) & is_whole & (t["vv"][rows] < 0.5**2) & (motion is not None)
+        ids, velocities = np.zeros(len(boxes), np.int64), np.full((len(boxes), 2), np.nan)
+        ids[kept], velocities[kept[settled]] = t["id"][rows], t["velocity"][rows[settled]]
+        return ids, velocities
