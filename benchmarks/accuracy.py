@@ -54,8 +54,8 @@ def print_row(name, items, found, seconds):
     print(f"| {name} | {curve.labels} | {cells} | {seconds * 1000 / len(items):.0f} |", flush=True)
 
 
-def score(name, network, items, pose_of=lambda pose: pose, gsd_m=None):
-    options = Options(CURVE_MIN_SCORE, gsd_m, ignore_tags=True)
+def score(name, network, items, pose_of=lambda pose: pose):
+    options = Options(CURVE_MIN_SCORE, ignore_tags=True)
     with closing(Engine(HostBackend(network, DEFAULT.card))) as engine:
         for chosen in (items[:10], items):  # the first frame of a shape is slower
             start = time.perf_counter()
@@ -83,8 +83,6 @@ def main(data):
     score("known pose, full grid", int8, posed, lambda _: swath.Pose())
     if find_spec("supervision"):
         through_supervision(posed)
-    for gsd_m in (0.14, 0.2):
-        score(f"known pose, at {gsd_m} m", int8, posed, gsd_m=gsd_m)
     for name, (times, pitch) in {
         "true pose": (1, -90),
         "altitude 25x too low": (1 / 25, -90),

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import swath
+from swath.geometry.overlap import rotated_iou
 from swath.model.file import SHIPPED, read_model
 from swath_models.evaluation.predict import predict
 from swath_models.evaluation.run import Request, chosen_images, evaluate_detector
@@ -48,12 +49,13 @@ def test_a_wrong_pose_costs_little_recall(detector, large, times, pitch):
     assert wrong >= right - 0.05
 
 
-def test_the_thermal_model_finds_cars_and_people(aerial):
+def test_the_thermal_model_scores_as_its_card_says(aerial):
     request = Request(aerial, vocabulary=Vocabulary(recipe=read_recipe("thermal")))
     with swath.Detector("thermal") as detector:
         rows = evaluate_detector(request, detector).summary["classes"]
+        card = detector.card()
     assert rows["car"]["ap50"] >= 0.85
-    assert rows["person"]["ap50"] >= 0.70
+    assert rows["person"]["ap50"] == pytest.approx(card.accuracy["AP50 of person"], abs=0.02)
 
 
 @pytest.mark.parametrize("name", SHIPPED)
@@ -64,3 +66,10 @@ def test_a_card_gives_credit_accuracy_and_limits(name):
     assert all(source.credit for source in card.training_data)
     assert all(card.accuracy[f"AP50 of {label}"] >= 0.5 for label in card.labels)
     assert SHIPPED[name].stat().st_size < 10e6
+
+
+def test_the_thermal_model_runs_on_the_device_path(car_park):
+    with swath.Detector("thermal") as usual, swath.Detector("thermal", "torch", "cpu") as device:
+        ours, theirs = (d.detect(car_park, min_score=0.2).detections for d in (device, usual))
+    assert len(theirs) > 5
+    assert np.median(rotated_iou(theirs.boxes, ours.boxes).max(axis=1)) > 0.9

@@ -38,9 +38,12 @@ def build_plan(monkeypatch):
     del sys.modules["swath.gpu.tensorrt_build"]
 
 
-@pytest.mark.parametrize("precision", ["fp32", "fp16", "int8"])
-def test_the_shipped_model_parses_and_builds(build_plan, precision):
-    model = read_model(FLOAT_MODEL)
+@pytest.mark.parametrize(
+    ("name", "precision"),
+    [*(("default", p) for p in ("fp32", "fp16", "int8")), ("thermal", "fp16")],
+)
+def test_the_shipped_models_parse_and_build(build_plan, name, precision):
+    model = read_model(name, in_float=True)
     if precision == "fp16":
         model = in_half(model)
     elif precision == "int8":

@@ -51,6 +51,13 @@ def test_photos(expected):
         check(open_image(path).pose, values | unrecorded, path.name)
 
 
+def test_an_xt_s_photo_may_lack_its_last_blocks_but_no_more(telemetry):
+    content = (telemetry / "photos/dji_xts_thermal_looking_up.jpg").read_bytes()
+    assert open_image(content).decode().shape == (512, 640, 3)
+    with pytest.raises(swath.InputError, match="cut off"):
+        open_image(content[:-20_000]).decode()
+
+
 def test_subtitles(expected):
     for path, values in expected(".srt").items():
         entries, first = list(read_srt(path, SIZE)), values["samples"][0]["entry"]

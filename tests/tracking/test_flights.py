@@ -37,7 +37,7 @@ def test_positions_are_within_a_third_of_a_metre(card, pitch, origin):
 def test_the_models_own_positions_are_near_too(detector):
     ((frame, truth),) = flight(replace(OBLIQUE, pitch_deg=-90), 1, 1)
     errors_m = position_errors_m(detector.detect(frame.image, frame.pose).detections, truth)
-    assert np.mean(errors_m < 0.3) >= 0.9
+    assert np.median(errors_m) < 0.2
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ card:
   limits:
     - It takes lamps and other small warm spots for people.
     - It misses people in close groups, and cars parked in tight rows in an oblique view.
-    - It has seen one camera, on one campus, in winter, from 60 to 130 m.
+    - It has seen one thermal camera, from 60 to 130 m.
 
 learns: [car, person, two-wheeler]
 start_from: default

@@ -22,7 +22,7 @@ def summary(result: Result) -> str:
     return f"{counted(Counter(result.detections.captions))} ({plan.mode} plan, {size})"
 
 
-def _notes(result: Result, wants_positions: bool) -> Iterator[tuple[str, str]]:
+def _notes(result: Result, wants_positions: bool, said: set[str]) -> Iterator[tuple[str, str]]:
     """Yield what deserves saying once, each under a key that tells it from the others."""
     yield from ((warning, f"warning: {warning}") for warning in result.warnings)
     known, flags = result.pose.known(), {field: f"--{flag}" for flag, field in POSE_FLAGS.items()}
@@ -30,7 +30,8 @@ def _notes(result: Result, wants_positions: bool) -> Iterator[tuple[str, str]]:
     if wants_positions or known.keys() & _FOR_POSITIONS:
         needs["no positions on the ground"] = _FOR_POSITIONS
     for effect, fields in needs.items():
-        if missing := [field for field in fields if field not in known]:
+        if missing := [field for field in fields if field not in known and field not in said]:
+            said.update(missing)
             names = ", ".join(f"{field} ({flags[field]})" for field in missing)
             yield names, f"{effect}: the pose lacks {names}"
     if estimate := result.estimate:
@@ -64,7 +65,7 @@ class Report:
         else:
             self.frames, self.objects = self.frames + 1, self.objects + len(result.detections)
             self.counts = Counter(result.counts)
-            for key, note in _notes(result, self._wants_positions):
+            for key, note in _notes(result, self._wants_positions, self._said):
                 if key not in self._said:
                     self._said.add(key)
                     say(note)

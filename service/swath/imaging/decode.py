@@ -95,6 +95,8 @@ class Picture:
     pose: Pose = field(default_factory=Pose)
     """What its tags say."""
     warnings: tuple[str, ...] = ()
+    ends_early: bool = False
+    """Its camera leaves out the last few blocks, as DJI's XT S does."""
 
     def reduction(self, finest_scale: float) -> int:
         """Return the largest factor by which decoding can reduce the image for this scale."""
@@ -117,6 +119,12 @@ class Picture:
         except ValueError as error:
             if any(text in str(error) for text in _HARMLESS_JPEG_WARNINGS):
                 pixels = self._decode_tolerantly(self.content, reduction)
+            elif self.ends_early and "Premature end" in str(error):
+                pixels = simplejpeg.decode_jpeg(
+                    self.content, min_width=width, min_height=height, strict=False
+                )
+                if (pixels[-16 // reduction - 1 :, -4:] == 128).all():  # more than its last row
+                    raise InputError(f"the JPEG is cut off: {error}") from error
             else:
                 raise InputError(f"the JPEG is damaged or cut off: {error}") from error
         return upright(pixels, self.orientation)
@@ -164,6 +172,7 @@ def _open_encoded(content: bytes) -> Picture:
         header = reader(io.BytesIO(content))
         tags = header.getexif() if reader is JpegImagePlugin.JpegImageFile else {}
         orientation = tags.get(ExifTags.Base.Orientation, 1)
+        camera = str(tags.get(ExifTags.Base.Model)).strip("\0 ")
     except PIL.Image.DecompressionBombError as error:
         raise TooLargeError(f"the image is over {MAX_PIXELS // 10**6} megapixels") from error
     except _DAMAGE as error:
@@ -172,7 +181,8 @@ def _open_encoded(content: bytes) -> Picture:
     if reader is JpegImagePlugin.JpegImageFile:
         orientation = int(orientation) if orientation in range(2, 9) else 1
         width, height = header.size[::-1] if orientation >= 5 else header.size
-        return Picture(width, height, content, orientation, _tagged_pose(header, width, height))
+        pose = _tagged_pose(header, width, height)
+        return Picture(width, height, content, orientation, pose, ends_early=camera == "XT S")
     flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH  # applies the orientation and drops alpha
     array = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
     if array is None:

@@ -13,7 +13,7 @@ from swath.pose import Estimate, Pose
 from swath.results import Result
 
 _CARS = ("car", "small vehicle", "small-vehicle")
-_LENGTH_M, _SIDE_M = 4.5, 0.6
+_LENGTH_M, _SIDE_M = 4.5, 0.3
 """A car, and what its height adds to its box in a level view."""
 _USUAL_HFOV_DEG = 74.0
 _PITCHES_DEG = np.array([-90.0, -82, -75, *range(-69, -8, 4)])
