@@ -36,13 +36,24 @@ DEFAULT, FULL = read_model(), read_model(in_float=True)
 THRESHOLDS = dict(zip(DEFAULT.card.labels, DEFAULT.card.thresholds(), strict=True))
 
 
+class WideSums(torch.overrides.TorchFunctionMode):
+    """Sums each convolution in 32 bits, as a GPU does; in 16, most CPUs take minutes a frame."""
+
+    def __torch_function__(self, function, _, arguments=(), keywords=None):
+        if function is not torch.conv2d:
+            return function(*arguments, **keywords or {})
+        widened = (each.float() if torch.is_tensor(each) else each for each in arguments)
+        return function(*widened, **keywords or {}).half()
+
+
 class HalfOnTorch(TorchNetwork):
-    """Real float16 arithmetic, which the CPU runtimes would widen."""
+    """Weights and every layer's output in float16, which the CPU runtimes would widen."""
 
     description = "torch"
 
     def run(self, batch):
-        return super().run(torch.tensor(batch)).numpy()
+        with WideSums():
+            return super().run(torch.tensor(batch)).numpy()
 
 
 def print_row(name, items, found, seconds):
