@@ -39,8 +39,9 @@ def accuracy(detector):
         print(f"pitch {pitch}: {np.mean(errors < 0.3):.1%} of {len(errors)} positions within 0.3 m")
     frames = list(flights.flight(flights.OBLIQUE, 3, 10))
     for wrong in ({}, {"altitude_m": 70 / 3}, {"altitude_m": 210}, {"pitch_deg": None}):
-        recall, last = flights.late_recall(detector, frames, **wrong)
-        print(f"told {wrong or 'the truth'}: recall {recall:.3f} after 2 s, {last.estimate}")
+        for least in (None, 0.4):
+            recall, last = flights.late_recall(detector, frames, least, **wrong)
+            print(f"told {wrong}, score {least}: recall {recall:.3f} after 2 s, {last.estimate}")
     for pitch, seed in ((-80, 0), (-90, 1), (-60, 2)):
         scores = flights.tracking_scores(detector, flights.traffic_flight(12, pitch, seed), True)
         print(

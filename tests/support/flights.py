@@ -60,10 +60,10 @@ def position_errors_m(found, truth):
     return np.hypot(*(ours - theirs).T)
 
 
-def late_recall(detector, frames, **wrong):
+def late_recall(detector, frames, min_score=None, **wrong):
     """Return the recall from two seconds on, and the last result."""
     told = [replace(frame, pose=replace(frame.pose, **wrong)) for frame, _ in frames]
-    pairs = zip(detector.stream(told), frames, strict=True)
+    pairs = zip(detector.stream(told, min_score=min_score), frames, strict=True)
     late = [(a.result, truth.pixels) for a, (frame, truth) in pairs if frame.capture_time_s >= 2]
     hits = sum(len(set(matches(result.detections, pixels)[1])) for result, pixels in late)
     return hits / sum(len(pixels) for _, pixels in late), late[-1][0]

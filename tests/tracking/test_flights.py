@@ -20,6 +20,9 @@ from tests.support.flights import (
 )
 from tests.support.images import RedNetwork, painted
 
+MIN_SCORE = 0.4
+"""The town's dark cars score about the default threshold, which they cross by chance."""
+
 
 @pytest.mark.parametrize(("pitch", "origin"), [(-90, (46.8, -92.0)), (-45, (-16.8, 179.9995))])
 def test_positions_are_within_a_third_of_a_metre(card, pitch, origin):
@@ -47,7 +50,7 @@ def oblique():
 
 @pytest.fixture(scope="module")
 def true_recall(detector, oblique):
-    recall, last = late_recall(detector, oblique)
+    recall, last = late_recall(detector, oblique, MIN_SCORE)
     assert recall > 0.85
     assert last.estimate is None
     return recall
@@ -57,7 +60,7 @@ def true_recall(detector, oblique):
     "wrong", [{"altitude_m": 70 / 3}, {"altitude_m": 210}, {"pitch_deg": None}], ids=str
 )
 def test_the_cars_correct_a_pose(client, oblique, true_recall, wrong):
-    recall, last = late_recall(client, oblique, **wrong)
+    recall, last = late_recall(client, oblique, MIN_SCORE, **wrong)
     assert recall >= true_recall - 0.02
     assert last.plan.mode == "pose"
     assert last.pose == replace(oblique[-1][0].pose, **wrong)
