@@ -48,6 +48,12 @@ def test_a_range_and_a_rate_give_the_right_pictures(tmp_path, codec, name):
         assert [p.mean() for _, p in shown] == pytest.approx([20 + 3 * n for n in numbers], abs=2.9)
 
 
+def test_a_range_past_the_end_is_an_error(tmp_path):
+    write_video(tmp_path / "v.mp4", [painted([], (96, 54))] * 3)
+    with pytest.raises(swath.InputError, match="no frame lies in the range"):
+        list(swath.Video(tmp_path / "v.mp4", selection=swath.Selection(start_s=5)))
+
+
 def test_sources_of_a_pose_combine(tmp_path):
     write_video(tmp_path / "v.mp4", [painted([], (96, 54))] * 3)
     cue = "1\n00:00:00,000 --> 00:00:01,000\n[focal_len: 24.00] [rel_alt: 50.0 abs_alt: 900]\n"

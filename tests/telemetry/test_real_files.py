@@ -118,6 +118,11 @@ def test_a_video_takes_its_pose_from_its_own_klv(telemetry):
     )
 
 
+def test_an_interlaced_video_has_one_frame_for_two_fields(telemetry, either):
+    answers = list(either.stream(swath.Video(telemetry / "klv/aphill_st0104.ts")))
+    assert [answer.frame.id for answer in answers if answer.result] == list(range(48))
+
+
 def test_a_clip_finds_its_subtitles(telemetry):
     frames = list(swath.Video(telemetry / "video/dji_clip.mp4"))
     assert sorted(frame.id for frame in frames) == list(range(90))

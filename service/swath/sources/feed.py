@@ -17,10 +17,10 @@ from swath.errors import InputError
 from swath.frames import CODECS, Frame, Packet
 from swath.imaging.packets import decoded
 from swath.pose import Pose
+from swath.sources.demux import head_of, packet_of, size_of, video_stream, whole_pictures
 from swath.sources.embedded import Embedded
 from swath.sources.names import shown_name
 from swath.sources.selection import Selection
-from swath.sources.video import head_of, packet_of, size_of, video_stream
 from swath.telemetry.listener import ADDRESS, Listener
 from swath.telemetry.timeline import STALE_S, Timeline, pose_at
 
@@ -92,7 +92,7 @@ class Feed:
         embedded = Embedded(container, size_of(stream))
         zero_s: float | None = None
         first = True
-        for packet in container.demux([stream, *embedded.streams]):
+        for packet in whole_pictures(container.demux([stream, *embedded.streams]), stream):
             now_s = time.monotonic()
             if self._closed.is_set():
                 return
@@ -100,7 +100,7 @@ class Feed:
                 for reading in embedded.readings(packet):
                     self._timelines[0].add(now_s, reading)
                 self._timelines[0].forget(now_s - 2 * STALE_S)
-            elif packet.size and (packet.is_keyframe or not first):
+            elif packet.is_keyframe or not first:
                 # The sender's clock is smoother than arrivals. The quickest packet sets its zero.
                 sent_s = now_s if packet.pts is None else float(packet.pts * packet.time_base)
                 if zero_s is None or not 0 <= now_s - sent_s - zero_s < STALE_S:

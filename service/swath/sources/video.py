@@ -12,10 +12,11 @@ from typing import Any
 
 import av
 
-from swath.errors import InputError, TooLargeError
-from swath.frames import CODECS, Frame, Packet
-from swath.imaging.packets import MAX_VIDEO_PIXELS, MOST_HELD, decoded
+from swath.errors import InputError
+from swath.frames import CODECS, Frame
+from swath.imaging.packets import MOST_HELD, decoded
 from swath.pose import Pose
+from swath.sources.demux import head_of, packet_of, size_of, video_stream, whole_pictures
 from swath.sources.embedded import Embedded
 from swath.sources.selection import Selection
 from swath.telemetry.align import Clip, aligned
@@ -24,33 +25,6 @@ from swath.telemetry.timeline import Timeline, pose_at
 _MISSING_S = 0.5
 _MOST_WITHHELD = 600
 """Unwanted packets, kept in case a later frame needs them. Past this, they are decoded."""
-
-
-def video_stream(container: Any, name: object) -> Any:
-    streams = [s for s in container.streams.video if s.codec_context is not None]
-    if not streams:
-        raise InputError(f"{name}: it holds no video that can be decoded")
-    context = streams[0].codec_context
-    if context.width * context.height > MAX_VIDEO_PIXELS:
-        raise TooLargeError(f"{name}: it is {context.width}x{context.height}; the limit is 8K")
-    return streams[0]
-
-
-def size_of(stream: Any) -> tuple[int, int]:
-    """A feed may not have told it yet; only its shape is needed then."""
-    return stream.codec_context.width or 16, stream.codec_context.height or 9
-
-
-def packet_of(packet: Any, *, first: bool, rotation_deg: int = 0) -> Packet:
-    context = packet.stream.codec_context
-    extradata = (packet.is_keyframe or first) and context.extradata
-    return Packet(
-        context.codec.canonical_name, bytes(packet), extradata or b"", rotation_deg, first=first
-    )
-
-
-def head_of(name: str, frame: Frame | None) -> dict[str, Any]:
-    return {"source": name} | ({"frame": frame.id, "time_s": frame.capture_time_s} if frame else {})
 
 
 @dataclass
@@ -160,7 +134,7 @@ class Video:
                 yield queue.popleft()
 
         try:
-            for packet in (packet for packet in container.demux(stream) if packet.size):
+            for packet in whole_pictures(container.demux(stream), stream):
                 time_s = count / self.rate
                 if packet.pts is not None:
                     time_s = round(float(packet.pts * packet.time_base) - self._zero_s, 6)
@@ -184,12 +158,13 @@ class Video:
 
     def _packets(self, container: Any, stream: Any) -> Iterator[Frame]:
         """Start two keyframes before the first wanted frame, which may refer back past one."""
-        withheld, keyframe_at, first = list[_Entry](), 0, True
+        withheld, keyframe_at, first, any_wanted = list[_Entry](), 0, True, False
         for entry in self._entries(container, stream):
             if first and entry.packet.is_keyframe:
                 del withheld[:keyframe_at]
                 keyframe_at = len(withheld)
             withheld.append(entry)
+            any_wanted |= entry.wanted
             if entry.wanted or len(withheld) > _MOST_WITHHELD:
                 for each in withheld:
                     packet = packet_of(each.packet, first=first, rotation_deg=self._rotation_deg)
@@ -197,6 +172,8 @@ class Video:
                     pose = self._pose.over(pose_at(self._timelines, each.time_s))
                     yield Frame(packet, pose, each.number, each.time_s)
                 withheld.clear()
+        if not any_wanted:
+            raise InputError(f"{self.name}: no frame lies in the range that was asked for")
 
     def __iter__(self) -> Iterator[Frame]:
         """Yield every wanted frame, then raise `InputError` if the file was damaged or cut off."""

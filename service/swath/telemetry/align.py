@@ -41,7 +41,7 @@ def read_log(path: Path, size: tuple[int, int]) -> Log:
                 return read_tlog(path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    raise InputError(f"{path}: telemetry is an .srt, .csv, .tlog or .klv file, or udp://HOST:PORT")
+    raise InputError(f"{path}: a file's telemetry is an .srt, .csv, .tlog or .klv file")
 
 
 def _starts_elsewhere(clip: Clip, there: Pose) -> bool:
