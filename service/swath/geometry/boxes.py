@@ -38,10 +38,11 @@ def corners(boxes: ArrayLike) -> Floats:
     rows = as_boxes(boxes)
     angle = np.radians(rows[:, 4])
     cos, sin = np.cos(angle), np.sin(angle)
-    along = np.stack([cos, sin], axis=1) * rows[:, 2:3] / 2
-    across = np.stack([-sin, cos], axis=1) * rows[:, 3:4] / 2
-    offsets = np.stack([-along - across, along - across, along + across, across - along], axis=1)
-    points: Floats = rows[:, None, :2] + offsets
+    w, h, points = rows[:, 2] / 2, rows[:, 3] / 2, np.empty((len(rows), 4, 2))
+    for axis, (along, across) in enumerate([(cos * w, -sin * h), (sin * w, cos * h)]):
+        for corner, diagonal in ((2, along + across), (1, along - across)):
+            points[:, corner, axis] = rows[:, axis] + diagonal
+            points[:, corner - 2, axis] = rows[:, axis] - diagonal
     return points
 
 

@@ -4,8 +4,29 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from swath.geometry.boxes import Floats, as_boxes, corners
-from swath.geometry.overlap import MAX_POINTS, add_to_mean, compiled, quad_iou
+from swath.geometry.overlap import MAX_POINTS, add_to_mean, compiled, quad_iou, ratio
 from swath.merging.index import Ints, build_index, envelopes_of, later_neighbours
+
+
+@compiled
+def _shared_length(half: float, offset: float, other_half: float) -> float:
+    return max(0.0, min(half, offset + other_half) - max(-half, offset - other_half))
+
+
+@compiled
+def _iou_bounds(boxes: Floats, quads: Floats, i: int, j: int) -> tuple[float, float]:
+    """Bound an IoU by two rectangles along the axes of box i, inside box j and round it."""
+    w, h, other_w, other_h = boxes[i, 2], boxes[i, 3], boxes[j, 2], boxes[j, 3]
+    x, y = (quads[i, 1, 0] - quads[i, 0, 0]) / w, (quads[i, 1, 1] - quads[i, 0, 1]) / w
+    other_x, other_y = quads[j, 1, 0] - quads[j, 0, 0], quads[j, 1, 1] - quads[j, 0, 1]
+    cos, sin = abs(x * other_x + y * other_y) / other_w, abs(x * other_y - y * other_x) / other_w
+    dx, dy = boxes[j, 0] - boxes[i, 0], boxes[j, 1] - boxes[i, 1]
+    along, across = dx * x + dy * y, dy * x - dx * y
+    least = _shared_length(w / 2, along, (other_w - other_h * sin) / 2)
+    least *= _shared_length(h / 2, across, (other_h - other_w * sin) / 2)
+    most = _shared_length(w / 2, along, (other_w * cos + other_h * sin) / 2)
+    most *= _shared_length(h / 2, across, (other_h * cos + other_w * sin) / 2)
+    return ratio(least, w * h, other_w * other_h), ratio(most, w * h, other_w * other_h)
 
 
 @compiled
@@ -26,7 +47,10 @@ def _suppress(
             j = found[at]
             if suppressed[j] or groups[j] != groups[i]:
                 continue
-            if quad_iou(quads[i], quads[j], out, spare) > threshold:
+            least, most = _iou_bounds(boxes, quads, i, j)  # which settle most pairs
+            if least > threshold or (
+                most > threshold and quad_iou(quads[i], quads[j], out, spare) > threshold
+            ):
                 suppressed[j] = True
                 add_to_mean(totals[count], boxes[j], boxes[i, 4], scores[j] ** 2)
         kept[count] = i
