@@ -41,7 +41,8 @@ def figures(*arguments):
 def test_a_detectors_recipe(tmp_path, recipe, training, scoring, names):
     data = getattr(datasets, recipe)(tmp_path / "data")
     model = train_and_export(data, tmp_path, recipe, "--from", "default", *training, steps=80)
-    assert figures(data, "--model", model, "--recipe", recipe, *scoring)["map50"] > 0.4
+    score = figures(data, "--model", model, "--recipe", recipe, *scoring)["map50"]
+    assert score > 0.7
     assert read_model(model).card.training_data[-1].name.lower() == recipe
     with server_process("--model", str(model)) as server, swath.Client(server.address) as client:
         found = client.detect(datasets.scene(99)[0], min_score=0.1).detections
@@ -57,7 +58,7 @@ def test_ones_own_labels_need_no_recipe(tmp_path):
     card = read_model(tmp_path / "checkpoint.onnx").card
     assert (card.labels, card.target_gsd_m) == (("plane", "ship"), 0.1)
     assert card.classes[0].length_m == pytest.approx(4.5, abs=0.05)
-    assert score > 0.4
+    assert score > 0.7
     assert (card.accuracy["AP50 of plane"] + card.accuracy["AP50 of ship"]) / 2 == pytest.approx(
         score, abs=0.01
     )

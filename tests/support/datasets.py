@@ -15,17 +15,18 @@ def write(path, content):
     Path(path).write_bytes(content if isinstance(content, bytes) else content.encode())
 
 
-def scene(seed, length=45, width=19):
-    """Return a picture and the corners of its six boxes: three red, then three white."""
+def scene(seed):
+    """Return a picture and the corners of its six boxes: three slim and red, then three wide."""
     rng = np.random.default_rng(seed)
-    boxes = [(x, y, length, width, rng.uniform(-90, 90)) for y in (60, 190) for x in (60, 160, 260)]
+    rows = ((60, 16), (190, 38))
+    boxes = [(x, y, 45, width, rng.uniform(-90, 90)) for y, width in rows for x in (60, 160, 260)]
     pixels = painted(boxes, SIZE)
     pixels[128:] = pixels[128:, :, :1]
     return pixels, corners(boxes).reshape(-1, 8).round(1)
 
 
-def _dota_lines(quads, red, white):
-    names = [red] * 3 + [white] * 3
+def _dota_lines(quads, slim, wide):
+    names = [slim] * 3 + [wide] * 3
     return [f"{' '.join(map(str, quad))} {n} 0\n" for quad, n in zip(quads, names, strict=True)]
 
 
