@@ -16,6 +16,8 @@ RANGES = {
     "lon": (-180, 180),
 }
 
+FOR_A_PLAN = ("altitude_m", "pitch_deg", "hfov_deg")
+
 
 def checked_number(name: str, value: object, low: float, high: float) -> float:
     """Return `value` as a float, or refuse it by name. NaN is in no range."""

@@ -66,11 +66,11 @@ class _Reader:
     def item(
         self, image: Path, labels: Labels | None, split: str | None, pose: Pose | None = None
     ) -> LabelledImage:
-        header = {"altitude_m": labels.altitude_m} if labels and labels.altitude_m else {}
-        known = pose_in(image.stem).known() | header | (pose or Pose()).known()
+        header = Pose(altitude_m=labels.altitude_m or None) if labels else Pose()
+        pose = (pose or Pose()).over(header).over(pose_in(image.stem))
         parts = image.relative_to(self.root).parts if image.is_relative_to(self.root) else ()
         folder = parts[0] if len(parts) > 1 else "."
-        return LabelledImage(image, labels, folder, split, Pose(**known))
+        return LabelledImage(image, labels, folder, split, pose)
 
 
 def _whole_file(file: Path, format_name: str, found: dict[str, Labels]) -> Iterator[_Claim]:

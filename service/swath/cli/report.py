@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from swath.cli.options import POSE_FLAGS
 from swath.cli.terminal import plural, say, show
 from swath.outputs.base import Record
+from swath.pose import FOR_A_PLAN
 from swath.results import Result
 
-_FOR_A_PLAN, _FOR_POSITIONS = ("altitude_m", "pitch_deg", "hfov_deg"), ("yaw_deg", "lat", "lon")
+_FOR_POSITIONS = ("yaw_deg", "lat", "lon")
 
 
 def counted(counts: Counter[str]) -> str:
@@ -26,7 +27,7 @@ def _notes(result: Result, wants_positions: bool, said: set[str]) -> Iterator[tu
     """Yield what deserves saying once, each under a key that tells it from the others."""
     yield from ((warning, f"warning: {warning}") for warning in result.warnings)
     known, flags = result.pose.known(), {field: f"--{flag}" for flag, field in POSE_FLAGS.items()}
-    needs = {"using a full grid": _FOR_A_PLAN}
+    needs = {"using a full grid": FOR_A_PLAN}
     if wants_positions or known.keys() & _FOR_POSITIONS:
         needs["no positions on the ground"] = _FOR_POSITIONS
     for effect, fields in needs.items():
@@ -43,7 +44,7 @@ def _notes(result: Result, wants_positions: bool, said: set[str]) -> Iterator[tu
         if estimate.hfov_deg:
             implied += f", if the field of view is {estimate.hfov_deg:.0f}"
         yield "estimate", f"{implied}; planning by that estimate"
-    elif (reason := result.plan.reason) and known.keys() >= set(_FOR_A_PLAN):
+    elif (reason := result.plan.reason) and known.keys() >= set(FOR_A_PLAN):
         yield reason, f"using a full grid: {reason}"
 
 

@@ -12,7 +12,7 @@ from swath.planning.demand import Demand, GridDemand, PoseDemand
 from swath.planning.packing import pack
 from swath.planning.plan import Plan, Tile
 from swath.planning.strips import MAX_TILE_PIXELS, lay_tiles, round_up
-from swath.pose import Pose
+from swath.pose import FOR_A_PLAN, Pose
 
 MIN_ALTITUDE_M, MAX_ALTITUDE_M = 10.0, 10_000.0
 USUAL_GSD_M = 0.1
@@ -24,7 +24,7 @@ _OVERVIEW_MIN_PX = 24
 def distrust(pose: Pose, camera: Camera | None) -> str | None:
     """Return why the pose cannot set the scale, or `None` if it can."""
     if camera is None:
-        missing = [n for n in ("altitude_m", "pitch_deg", "hfov_deg") if n not in pose.known()]
+        missing = [n for n in FOR_A_PLAN if n not in pose.known()]
         return f"the pose lacks {', '.join(missing)}" if pose.known() else "no pose"
     if camera.altitude_m < MIN_ALTITUDE_M:
         return f"altitude_m is under {MIN_ALTITUDE_M:g}, as when it is counted from a roof or cliff"
