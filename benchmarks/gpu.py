@@ -15,7 +15,7 @@ from workload import MIX, mixed_frames
 import swath
 from swath.demo.flight import render_flight
 from swath.errors import ServerError
-from swath.rpc.process import server_process
+from swath.server.process import server_process
 
 STREAMS = 8
 

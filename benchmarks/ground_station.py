@@ -22,7 +22,7 @@ from swath.geometry.camera import Camera
 from swath.geometry.ground import footprint, locate
 from swath.pipeline.start import start_engine
 from swath.pipeline.survey import Survey
-from swath.rpc.process import server_process
+from swath.server.process import server_process
 from swath.telemetry.timeline import Timeline, pose_at
 from swath.tracking import motion
 from tests.support import feeds, flights

@@ -13,7 +13,7 @@ from swath.merging.merge import merge
 from swath.model.candidates import Candidates
 from swath.model.file import read_model
 from swath.planning.planner import plan_frame
-from swath.rpc.process import server_process
+from swath.server.process import server_process
 
 
 def merge_ms(objects, size):

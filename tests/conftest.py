@@ -7,7 +7,7 @@ from hypothesis import settings
 import swath
 from swath.demo.flight import render_flight
 from swath.model.file import read_model
-from swath.rpc.process import server_process
+from swath.server.process import server_process
 from tests.support.images import save
 
 settings.register_profile("swath", derandomize=True, deadline=None, database=None)

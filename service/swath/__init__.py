@@ -7,6 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from swath.client.asynchronous import AsyncClient as AsyncClient
+    from swath.client.blocking import Client as Client
+    from swath.client.connection import Credentials as Credentials
     from swath.detector import Detector as Detector
     from swath.errors import InputError as InputError
     from swath.errors import ServerError as ServerError
@@ -16,16 +19,15 @@ if TYPE_CHECKING:
     from swath.pose import Pose as Pose
     from swath.results import Detections as Detections
     from swath.results import Result as Result
-    from swath.rpc.client import AsyncClient as AsyncClient
-    from swath.rpc.client import Client as Client
     from swath.sources.feed import Feed as Feed
     from swath.sources.selection import Selection as Selection
     from swath.sources.video import Video as Video
 
 _MODULES = {
     "Answer": "frames",
-    "AsyncClient": "rpc.client",
-    "Client": "rpc.client",
+    "AsyncClient": "client.asynchronous",
+    "Client": "client.blocking",
+    "Credentials": "client.connection",
     "Detections": "results",
     "Detector": "detector",
     "Feed": "sources.feed",

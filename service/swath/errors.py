@@ -23,3 +23,7 @@ class BackendError(SwathError):
 
 class ServerError(SwathError):
     """A server cannot be started or reached, or it did not answer in time."""
+
+
+class LateError(ServerError):
+    """A frame was not started, since its result would have come after its deadline."""

@@ -27,6 +27,8 @@ class Packet:
     """If not, it is only decoded, for the sake of later pictures, and gets no answer."""
     picture: Picture | None = None
     """Set by a sender that also decodes."""
+    keyframe: bool = False
+    """Decoding can start here, which a client needs to know when it has to connect again."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import torch
 
 import swath
 from swath.model.file import read_model
-from swath.rpc.process import server_process
+from swath.server.process import server_process
 from tests.support import datasets
 from tests.support.commands import swath as run_swath
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import swath
-from swath.rpc.process import server_process
+from swath.server.process import server_process
 
 
 def assert_same(remote, local):

@@ -18,7 +18,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 
 import swath
 from swath.model.file import DEFAULT_MODEL
-from swath.rpc.process import server_process
+from swath.server.process import server_process
 from swath.v1 import swath_pb2 as pb
 from swath.v1.swath_pb2_grpc import SwathStub
 from tests.support.commands import SWATH, eventually

@@ -3,7 +3,7 @@
 import asyncio
 import selectors
 
-from swath.rpc import streams
+from swath.server import streams
 
 
 class SimulatedLoop(asyncio.SelectorEventLoop):

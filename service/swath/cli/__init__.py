@@ -16,7 +16,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo.demo, serve.serve, detect.detect, detect.stream, plan.plan, train.train):
+app.command()(demo.demo)
+_PASSED_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
+app.command(context_settings=_PASSED_ON, add_help_option=False)(serve.serve)
+for command in (detect.detect, detect.stream, plan.plan, train.train):
     app.command()(command)
 app.command("eval")(evaluate.evaluate)
 app.command()(export.export)

@@ -58,6 +58,7 @@ def demo(
 ) -> None:
     """Start a server, stream a short flight through it, and draw the plan and the boxes."""
     from swath.cli.report import summary
+    from swath.client.blocking import Client
     from swath.imaging.decode import read_pixels
     from swath.imaging.draw import (
         check_picture_path,
@@ -66,8 +67,7 @@ def demo(
         save_picture,
         write_text,
     )
-    from swath.rpc.client import Client
-    from swath.rpc.process import server_process
+    from swath.server.process import server_process
 
     check_picture_path(out, source)
     say("reading the input" if source else "rendering a flight; these are not real images")

@@ -1,11 +1,17 @@
 """The flags that several commands share."""
 
+import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import swath
+from swath.errors import InputError
 from swath.pose import Pose
+
+if TYPE_CHECKING:
+    from swath.client.connection import Credentials
 
 
 def _pose_flag(metavar: str, text: str) -> Any:
@@ -42,8 +48,23 @@ Score = Annotated[
     float | None, typer.Option(metavar="MIN", help="Least score reported, in place of the card's.")
 ]
 Server = Annotated[
-    str | None, typer.Option(metavar="HOST:PORT", help="Use this server, not this process.")
+    str | None, typer.Option(metavar="HOST:PORT", help="Use this server.", rich_help_panel="Server")
 ]
+
+
+def _server_flag(text: str, metavar: str | None = "FILE", *names: str, **more: Any) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel="Server", **more)
+
+
+TokenFile = Annotated[
+    Path | None, _server_flag("Holds its token; or set SWATH_TOKEN.", envvar="SWATH_TOKEN_FILE")
+]
+Tls = Annotated[bool, _server_flag("It has TLS, from a public authority.", None, "--tls")]
+Ca = Annotated[Path | None, _server_flag("It has TLS, signed by this certificate.")]
+Cert = Annotated[Path | None, _server_flag("This client's certificate.")]
+Key = Annotated[Path | None, _server_flag("Its key.")]
+Insecure = Annotated[bool, _server_flag("Send the token even without TLS.", None, "--insecure")]
+Reconnect = Annotated[float, _server_flag("How long to wait for it after a break.", "S", min=0)]
 Json = Annotated[bool, typer.Option("--json", help="Write JSON, one line a frame.")]
 Outputs = Annotated[
     list[Path] | None,
@@ -79,6 +100,24 @@ POSE_FLAGS = {
 def listed(text: str) -> tuple[str, ...]:
     """Split a flag's value at its commas."""
     return tuple(filter(None, map(str.strip, text.split(","))))
+
+
+def credentials_from(context: typer.Context) -> "Credentials":
+    """Return what a command's flags give for its `--server`."""
+    given = {n: context.params[n] for n in ("token_file", "tls", "ca", "cert", "key", "insecure")}
+    return swath.Credentials(os.environ.get("SWATH_TOKEN") or None, **given)
+
+
+def check_place(context: typer.Context) -> None:
+    """Refuse flags that choose a model, when it is a server's to choose."""
+    flags = context.params
+    is_chosen = (
+        flags["model"] or flags["classifier"] or flags["device"] or flags["backend"] != "auto"
+    )
+    if flags["server"] and is_chosen:
+        raise InputError(
+            "with --server, give --model, --classifier, --backend and --device to `swath serve`"
+        )
 
 
 def pose_from(context: typer.Context) -> Pose:

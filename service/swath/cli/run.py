@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import typer
 
 import swath
-from swath.cli.options import listed
+from swath.cli.options import check_place, credentials_from, listed
 from swath.cli.report import Report
 from swath.cli.terminal import plural, progress, say
 from swath.errors import InputError
@@ -21,8 +21,8 @@ from swath.outputs.base import Output, Record
 from swath.outputs.choose import Destinations
 
 if TYPE_CHECKING:
+    from swath.client.blocking import Client
     from swath.detector import Detector
-    from swath.rpc.client import Client
 
 
 class Source(Protocol):
@@ -45,16 +45,15 @@ class Source(Protocol):
     def close(self) -> None: ...
 
 
-def _connect(flags: dict[str, Any]) -> "Detector | Client":
+def _connect(context: typer.Context) -> "Detector | Client":
+    check_place(context)
+    flags = context.params
     if flags["server"] is None:
         return swath.Detector(
             flags["model"], flags["backend"], flags["device"], flags["classifier"]
         )
-    if flags["model"] or flags["classifier"] or flags["device"] or flags["backend"] != "auto":
-        raise InputError(
-            "with --server, give --model, --classifier, --backend and --device to `swath serve`"
-        )
-    return swath.Client(flags["server"])
+    credentials = credentials_from(context)
+    return swath.Client(flags["server"], reconnect_s=flags["reconnect"], credentials=credentials)
 
 
 def _records(source: Source, answers: Iterable[Answer]) -> Iterator[Record]:
@@ -92,7 +91,7 @@ def run(context: typer.Context, source: Source) -> None:
         path.suffix.lower() in (".geojson", ".kml") for path in paths
     )
     report = Report(as_json=flags["as_json"], wants_positions=wants_positions)
-    with closing(source), closing(_connect(flags)) as detector, ExitStack() as stack:
+    with closing(source), closing(_connect(context)) as detector, ExitStack() as stack:
         (card := detector.card()).chosen(options.classes)  # an unknown one is named once
         outputs: list[Output] = [report]
         if is_viewed:

@@ -1,14 +1,14 @@
-"""`swath serve`."""
+"""`swath serve`. Its flags are the fields of `Settings`, which load only when it is run."""
 
 import ctypes
+import inspect
+import os
 import platform
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from swath.cli import options as flags
-from swath.cli.terminal import say, show
-from swath.rpc.address import DEFAULT_ADDRESS
+from swath.cli.terminal import show
 
 if TYPE_CHECKING:
     from swath.pipeline.engine import Engine
@@ -19,38 +19,55 @@ _MALLOC_OPTIONS = {-8: 1, -3: 32 << 20, -1: 64 << 20}
 
 def _announce(address: str, engine: "Engine") -> None:
     show(f"listening on {address}: {engine.card.name} on {engine.backend.description}")
-    if not address.startswith(("127.", "[::1]")):
-        say("warning: whoever can reach this address can use it; traffic is not encrypted")
 
 
-def _tune_malloc() -> None:
+def tune_malloc() -> None:
     """Keep one heap, not one a thread, and reuse a frame's memory instead of mapping it anew."""
     if platform.libc_ver()[0] == "glibc":
         for option, value in _MALLOC_OPTIONS.items():
             ctypes.CDLL(None).mallopt(option, value)
 
 
-def serve(
-    listen: Annotated[
-        str, typer.Option(metavar="HOST:PORT", help="Port 0 takes a free one.")
-    ] = DEFAULT_ADDRESS,
-    model: flags.Model = None,
-    classifier: flags.Classifier = None,
-    backend: flags.Backend = "auto",
-    device: flags.Device = None,
-    gsd: flags.Gsd = None,
-    max_message_mb: Annotated[
-        int, typer.Option(metavar="MB", min=1, max=2047, help="The largest request, in MiB.")
-    ] = 256,
-) -> None:
-    """Serve detection over gRPC."""
-    _tune_malloc()
+def _run(**flags: Any) -> None:
+    """Serve detection over gRPC.
+
+    Each flag can also be a variable, as in SWATH_MAX_CALLS, or a key of the --config file.
+    """
+    tune_malloc()
     import asyncio
     from functools import partial
 
-    from swath.frames import Options
-    from swath.pipeline.start import start_engine
-    from swath.rpc import server
+    from swath.server.logs import start_logging
+    from swath.server.settings import read_settings
 
-    load = partial(start_engine, model, backend, device, Options(gsd_m=gsd).gsd_m, classifier)
-    asyncio.run(server.serve(listen, load, max_message_mb * 2**20, _announce))
+    given = {name: value for name, value in flags.items() if value is not None}
+    read = partial(read_settings, given, dict(os.environ))
+    start_logging(settings := read())
+    from swath.server.lifecycle import Server
+
+    async def main() -> None:
+        await Server(settings, read).run(_announce)
+
+    asyncio.run(main())
+
+
+def serve(context: typer.Context) -> None:
+    """Serve detection over gRPC."""
+    from swath.server.settings import Settings
+
+    flags = []
+    for name, field in Settings.model_fields.items():
+        if field.description:
+            shown = str(field.default) if field.default else False
+            option = typer.Option(metavar=field.title, help=field.description, show_default=shown)
+            kind: Any = Annotated[field.annotation | None, option]  # type: ignore[operator]
+            flags.append(
+                inspect.Parameter(
+                    name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind
+                )
+            )
+    _run.__signature__ = inspect.Signature(flags)  # type: ignore[attr-defined]
+    _run.__annotations__ = {flag.name: flag.annotation for flag in flags}
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    app.command()(_run)
+    app(context.args, prog_name=context.command_path)

@@ -1,6 +1,5 @@
 """Video packets to pictures, for a source, a detector or a server."""
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -10,6 +9,7 @@ from typing import Any, Generic, TypeVar
 import av
 import numpy as np
 
+from swath.cores import DECODERS
 from swath.errors import InputError
 from swath.frames import CODECS, Frame, Packet
 from swath.imaging.decode import Picture, Pixels, upright
@@ -65,7 +65,7 @@ class Decoder(Generic[Ticket]):
     def _configure(self, context: Any) -> None:
         context.options = {"max_pixels": str(MAX_VIDEO_PIXELS)}
         context.thread_type = "SLICE" if self._at_once else "AUTO"
-        context.thread_count = min(os.cpu_count() or 1, 8)
+        context.thread_count = DECODERS
 
     def _decoded(self, packet: Any) -> Iterator[tuple[Ticket, VideoPicture]]:
         frames = []

@@ -6,17 +6,23 @@ from contextlib import contextmanager
 
 
 class Budget:
-    """First come, first served. A holder that wants more than the total gets it, alone."""
+    """First come, first served. Holders that want more than the total go one at a time, beside
+    the others: a mosaic takes seconds, and must not stop every other stream.
+    """
 
     def __init__(self, total: int) -> None:
         self._total, self._taken = total, 0
-        self._turn = threading.Lock()
+        self._turn, self._oversize = threading.Lock(), threading.Lock()
         self._changed = threading.Condition()
 
     @contextmanager
     def holding(self, amount: int) -> Iterator[None]:
+        if amount > self._total:
+            with self._oversize:
+                yield
+            return
         with self._turn, self._changed:
-            self._changed.wait_for(lambda: not self._taken or self._taken + amount <= self._total)
+            self._changed.wait_for(lambda: self._taken + amount <= self._total)
             self._taken += amount
         try:
             yield

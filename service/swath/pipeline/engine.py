@@ -1,7 +1,6 @@
 """The threads that carry frames: decoders, one for the network, and one that merges."""
 
 import logging
-import os
 import threading
 import time
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from swath.backends.base import Backend
+from swath.cores import DECODERS
 from swath.errors import InputError, ModelError, SwathError
 from swath.frames import Options
 from swath.geometry.ground import footprint, locate, unlocated
@@ -30,7 +30,6 @@ from swath.tracking import motion
 if TYPE_CHECKING:
     from swath.classifying.classifier import Classifier
 
-DECODERS = min(os.cpu_count() or 1, 8)
 MAX_FRAMES = 4 * DECODERS
 """Frames admitted at once. With the batcher's own bound, this bounds every queue."""
 STREAM_WINDOW = DECODERS + 1

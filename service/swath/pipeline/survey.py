@@ -44,7 +44,8 @@ class Survey:
     """Frames with a time are a video; those without are photos. `follow` takes results in order."""
 
     def __init__(self, engine: Engine) -> None:
-        self._engine, classes = engine, len(engine.card.classes)
+        self.engine, classes = engine, len(engine.card.classes)
+        """It may be replaced by one with the same classes."""
         self._scene, self._tracker, self._sightings = Scene(), Tracker(classes), Sightings(classes)
         self._last: tuple[Result, float] | None = None
         self._can_plan = False
@@ -52,12 +53,12 @@ class Survey:
     def submit(
         self, image: Image, pose: Pose | None, options: Options, time_s: float | None
     ) -> Future[Result]:
-        self._can_plan = bool(options.gsd_m or self._engine.card.target_gsd_m)
+        self._can_plan = bool(options.gsd_m or self.engine.card.target_gsd_m)
         hints = Hints()
         if time_s is not None and math.isfinite(time_s):
             leniency = _LENIENCY if options.min_score is None else 1
             hints = Hints(*self._scene.plan(time_s), thumbnail=True, leniency=leniency)
-        return self._engine.submit(image, pose, options, hints)
+        return self.engine.submit(image, pose, options, hints)
 
     def _track(self, result: Result, time_s: float) -> Result:
         size, moved, step_s = (result.width, result.height), None, 0.0
@@ -86,7 +87,7 @@ class Survey:
         else:
             result = self._track(result, time_s)
         totals = (self._tracker.counts + self._sightings.counts).tolist()
-        counts = {name: n for name, n in zip(self._engine.card.labels, totals, strict=True) if n}
+        counts = {name: n for name, n in zip(self.engine.card.labels, totals, strict=True) if n}
         spent_ms, times_ms = (time.perf_counter() - start) * 1000, result.times_ms
         times_ms = times_ms | {stage: times_ms[stage] + spent_ms for stage in ("track", "total")}
         return replace(result, counts=counts, times_ms=times_ms)

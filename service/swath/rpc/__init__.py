@@ -1,1 +1,1 @@
-"""The gRPC server and its clients."""
+"""What a client and a server share: addresses, messages and tokens."""

@@ -6,7 +6,7 @@ from typing import Any
 import grpc
 import numpy as np
 
-from swath.errors import InputError, ServerError, SwathError, TooLargeError
+from swath.errors import InputError, LateError, ServerError, SwathError, TooLargeError
 from swath.frames import CODECS, Frame, Options, Packet
 from swath.geometry.ground import GROUND_FIELDS
 from swath.imaging.decode import Image, Picture, encoded, to_rgb
@@ -15,7 +15,18 @@ from swath.pose import Estimate, Pose
 from swath.results import STAGES, Detections, Result, Types
 from swath.v1 import swath_pb2 as pb
 
+SERVICE_NAME = pb.DESCRIPTOR.services_by_name["Swath"].full_name
+TOO_MANY_CALLS = "the server has as many calls open as --max-calls allows"
+KEEPALIVE = {
+    "grpc.keepalive_time_ms": 20_000,
+    "grpc.keepalive_timeout_ms": 40_000,  # on a slow uplink, a ping waits behind a frame
+    "grpc.http2.max_pings_without_data": 0,
+}
+"""Each end notices within a minute that the other has gone without a word."""
+_LONGEST_MESSAGE = 600
+"""An error may quote a request, and gRPC refuses a status of over 8 KiB."""
 _CODES: dict[type[SwathError], grpc.StatusCode] = {
+    LateError: grpc.StatusCode.DEADLINE_EXCEEDED,
     TooLargeError: grpc.StatusCode.RESOURCE_EXHAUSTED,
     InputError: grpc.StatusCode.INVALID_ARGUMENT,
 }
@@ -29,6 +40,10 @@ def status_of(error: Exception) -> grpc.StatusCode:
     return next(codes, grpc.StatusCode.INTERNAL)
 
 
+def message_of(error: Exception) -> str:
+    return str(error)[:_LONGEST_MESSAGE]
+
+
 def error_of(code: int, message: str) -> SwathError:
     kinds = (kind for kind, status in _CODES.items() if status.value[0] == code)
     return next(kinds, ServerError)(message)
@@ -38,10 +53,9 @@ def _present(message: pb.Pose | pb.Options | pb.Estimate) -> dict[str, Any]:
     return {field.name: value for field, value in message.ListFields()}
 
 
-def pack_frame(
-    frame: Frame, options: Options, request: pb.DetectRequest | pb.StreamRequest
-) -> None:
-    """Fill in a request in place, since copying a message copies its image."""
+def pack_request(frame: Frame, options: Options, head: bytes = b"") -> bytes:
+    """Return a `DetectRequest`, which is a `StreamRequest` too. `head` holds further fields."""
+    request = pb.StreamRequest.FromString(head)  # filled in place: copying it copies its image
     if isinstance(image := frame.image, Packet):
         fields = {name: getattr(image, name) for name in _PACKET_FIELDS}
         request.frame.packet.MergeFrom(pb.VideoPacket(**fields, decode_only=not image.wanted))
@@ -57,6 +71,13 @@ def pack_frame(
     if frame.capture_time_s is not None:
         request.frame.capture_time_s = frame.capture_time_s
     request.options.MergeFrom(pb.Options(**asdict(options)))
+    return request.SerializeToString()
+
+
+def without_image(request: pb.StreamRequest) -> pb.StreamRequest:
+    """Return a packet's request anew, since clearing a field frees none of a message's memory."""
+    frame = pb.Frame(pose=request.frame.pose, packet=pb.VideoPacket())
+    return pb.StreamRequest(frame=frame, options=request.options)
 
 
 def unpack_packet(packet: pb.VideoPacket) -> Packet:

@@ -30,9 +30,8 @@ def size_of(stream: Any) -> tuple[int, int]:
 def packet_of(packet: Any, *, first: bool, rotation_deg: int = 0) -> Packet:
     context = packet.stream.codec_context
     extradata = (packet.is_keyframe or first) and context.extradata
-    return Packet(
-        context.codec.canonical_name, bytes(packet), extradata or b"", rotation_deg, first=first
-    )
+    content = context.codec.canonical_name, bytes(packet), extradata or b""
+    return Packet(*content, rotation_deg, first=first, keyframe=packet.is_keyframe)
 
 
 def head_of(name: str, frame: Frame | None) -> dict[str, Any]:

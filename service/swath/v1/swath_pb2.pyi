@@ -33,14 +33,16 @@ class DetectResponse(_message.Message):
     def __init__(self, id: _Optional[int] = ..., capture_time_s: _Optional[float] = ..., result: _Optional[_Union[Result, _Mapping]] = ...) -> None: ...
 
 class StreamRequest(_message.Message):
-    __slots__ = ("frame", "options", "mode")
+    __slots__ = ("frame", "options", "mode", "keep")
     FRAME_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
+    KEEP_FIELD_NUMBER: _ClassVar[int]
     frame: Frame
     options: Options
     mode: StreamMode
-    def __init__(self, frame: _Optional[_Union[Frame, _Mapping]] = ..., options: _Optional[_Union[Options, _Mapping]] = ..., mode: _Optional[_Union[StreamMode, str]] = ...) -> None: ...
+    keep: bool
+    def __init__(self, frame: _Optional[_Union[Frame, _Mapping]] = ..., options: _Optional[_Union[Options, _Mapping]] = ..., mode: _Optional[_Union[StreamMode, str]] = ..., keep: _Optional[bool] = ...) -> None: ...
 
 class StreamResponse(_message.Message):
     __slots__ = ("id", "capture_time_s", "result", "dropped", "error")
@@ -277,10 +279,12 @@ class GetStatusRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class Status(_message.Message):
-    __slots__ = ("streams_open", "frames_in_flight", "sheets_queued", "frames_done", "sheets_run", "batches_run", "shared_batches")
+    __slots__ = ("streams_open", "frames_in_flight", "sheets_queued", "frames_waiting", "bytes_held", "frames_done", "sheets_run", "batches_run", "shared_batches")
     STREAMS_OPEN_FIELD_NUMBER: _ClassVar[int]
     FRAMES_IN_FLIGHT_FIELD_NUMBER: _ClassVar[int]
     SHEETS_QUEUED_FIELD_NUMBER: _ClassVar[int]
+    FRAMES_WAITING_FIELD_NUMBER: _ClassVar[int]
+    BYTES_HELD_FIELD_NUMBER: _ClassVar[int]
     FRAMES_DONE_FIELD_NUMBER: _ClassVar[int]
     SHEETS_RUN_FIELD_NUMBER: _ClassVar[int]
     BATCHES_RUN_FIELD_NUMBER: _ClassVar[int]
@@ -288,8 +292,10 @@ class Status(_message.Message):
     streams_open: int
     frames_in_flight: int
     sheets_queued: int
+    frames_waiting: int
+    bytes_held: int
     frames_done: int
     sheets_run: int
     batches_run: int
     shared_batches: int
-    def __init__(self, streams_open: _Optional[int] = ..., frames_in_flight: _Optional[int] = ..., sheets_queued: _Optional[int] = ..., frames_done: _Optional[int] = ..., sheets_run: _Optional[int] = ..., batches_run: _Optional[int] = ..., shared_batches: _Optional[int] = ...) -> None: ...
+    def __init__(self, streams_open: _Optional[int] = ..., frames_in_flight: _Optional[int] = ..., sheets_queued: _Optional[int] = ..., frames_waiting: _Optional[int] = ..., bytes_held: _Optional[int] = ..., frames_done: _Optional[int] = ..., sheets_run: _Optional[int] = ..., batches_run: _Optional[int] = ..., shared_batches: _Optional[int] = ...) -> None: ...

@@ -64,6 +64,7 @@ class SwathServicer:
 
         INVALID_ARGUMENT    the image, the pose or an option is bad; the message names the cause
         RESOURCE_EXHAUSTED  the message or the image is past a limit, or too many calls are open
+        DEADLINE_EXCEEDED   also early, when a busy server could not finish the frame in time
         INTERNAL            the model failed
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -80,7 +81,8 @@ class SwathServicer:
         photos, in which an object is known again by its position.
 
         A message above Model.max_message_bytes is refused by gRPC itself, which does end the stream,
-        with RESOURCE_EXHAUSTED.
+        with RESOURCE_EXHAUSTED. A server that is stopping answers what it has read, and ends the stream
+        with UNAVAILABLE: send the rest on a new one, where ids and counts start again.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

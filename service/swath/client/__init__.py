@@ -1,0 +1,1 @@
+"""Clients of a swath server. They return the same types as `Detector`."""
