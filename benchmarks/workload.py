@@ -4,12 +4,9 @@ import sys
 from itertools import cycle
 from pathlib import Path
 
-from swath import Pose
 from swath.imaging.decode import open_image
+from swath.loadtest.workload import CODRONE_POSES
 from swath.sources.files import Photos
-
-MIX = {(30, -30): 4, (30, -90): 3, (60, -30): 4, (60, -90): 4, (100, -30): 2, (100, -90): 3}
-"""Frames in twenty at each altitude and pitch, after CODrone's 10,004."""
 
 
 def mixed_frames(inputs):
@@ -23,9 +20,4 @@ def mixed_frames(inputs):
     ]
     if not jpegs:
         sys.exit("none of the inputs is a 3840x2160 JPEG")
-    poses = [
-        Pose(altitude_m=altitude, pitch_deg=pitch, hfov_deg=74)
-        for (altitude, pitch), count in MIX.items()
-        for _ in range(count)
-    ]
-    return list(zip(cycle(jpegs), poses))
+    return list(zip(cycle(jpegs), CODRONE_POSES))

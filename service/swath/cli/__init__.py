@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from swath.cli import demo, detect, evaluate, export, plan, serve, train
+from swath.cli import demo, detect, evaluate, export, loadtest, plan, serve, train
 from swath.cli.terminal import Notices, say
 from swath.errors import SwathError
 
@@ -19,7 +19,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 _PASSED_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 app.command(context_settings=_PASSED_ON, add_help_option=False)(serve.serve)
-for command in (detect.detect, detect.stream, plan.plan, train.train):
+for command in (detect.detect, detect.stream, plan.plan, loadtest.loadtest, train.train):
     app.command()(command)
 app.command("eval")(evaluate.evaluate)
 app.command()(export.export)

@@ -1,0 +1,1 @@
+"""Simulated drones, to find how many a server carries."""
