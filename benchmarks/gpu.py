@@ -8,24 +8,15 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
 
 import numpy as np
-import simplejpeg
 from contenders import SupervisionSwathModel
-from workload import MIX, mixed_frames
+from workload import mixed_frames
 
 import swath
-from swath.demo.flight import render_flight
 from swath.errors import ServerError
+from swath.loadtest.workload import CODRONE_POSES, rendered_frames
 from swath.server.process import server_process
 
 STREAMS = 8
-
-
-def rendered_frames():
-    frames = []
-    for (altitude, pitch), count in MIX.items():
-        frame = next(render_flight(swath.Pose(altitude_m=altitude, pitch_deg=pitch)))
-        frames += [(simplejpeg.encode_jpeg(frame.image, 92, "RGB", "420"), frame.pose)] * count
-    return frames
 
 
 def paced(frames, seconds, interval_s=0.0):
@@ -76,7 +67,7 @@ def main():
     parser.add_argument("--backends", nargs="+", default=["tensorrt", "onnxruntime", "torch"])
     parser.add_argument("--seconds", type=float, default=8)
     options = parser.parse_args()
-    frames = mixed_frames(options.inputs) if options.inputs else rendered_frames()
+    frames = mixed_frames(options.inputs) if options.inputs else rendered_frames(CODRONE_POSES)
     print(f"{'real' if options.inputs else 'rendered'} 4K JPEG frames at CODrone's mix of poses")
     measured = 0
     for backend in options.backends:

@@ -14,6 +14,10 @@ settings.register_profile("swath", derandomize=True, deadline=None, database=Non
 settings.load_profile("swath")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--soak-seconds", type=float, default=6, help="how long the soak test runs")
+
+
 def real_data(name):
     path = Path(__file__).parents[2] / "shared" / "data" / name
     if not path.is_dir():

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from tests.support.commands import SWATH, json_lines, swath
-from tests.support.feeds import MEDIAMTX, PASSWORD, free_port, rtsp_server, sending
+from tests.support.feeds import MEDIAMTX, PASSWORD, rtsp_server, sending
 from tests.support.images import write_video
+from tests.support.servers import free_port
 
 needs_rtsp = pytest.mark.skipif(not MEDIAMTX, reason="mediamtx is not on PATH")
 

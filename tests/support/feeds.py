@@ -1,8 +1,6 @@
 """A real RTSP server on loopback, and a camera that sends to it."""
 
 import shutil
-import socket
-import subprocess
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -10,15 +8,10 @@ from contextlib import contextmanager, suppress
 import av
 
 from tests.support.commands import eventually
+from tests.support.servers import running
 
 MEDIAMTX = shutil.which("mediamtx")
 PASSWORD = "s3cret-pw"
-
-
-def free_port(kind=socket.SOCK_STREAM):
-    with socket.socket(type=kind) as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 @contextmanager
@@ -29,16 +22,8 @@ def rtsp_server(folder, port):
         f"- user: pilot\n  pass: {PASSWORD}\n  permissions: [action: publish, action: read]\n"
     )
 
-    def listens():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    with subprocess.Popen([MEDIAMTX, folder / "mediamtx.yml"], cwd=folder) as process:
-        try:
-            eventually(listens)
-            yield f"rtsp://pilot:{PASSWORD}@127.0.0.1:{port}/drone"
-        finally:
-            process.kill()
+    with running(MEDIAMTX, folder / "mediamtx.yml", port=port, cwd=folder):
+        yield f"rtsp://pilot:{PASSWORD}@127.0.0.1:{port}/drone"
 
 
 @contextmanager

@@ -26,7 +26,8 @@ def _quad(item: dict[str, Any]) -> list[float]:
         cx, cy, w, h, radians = numbers(box, 5)
         return turned_quad(cx, cy, w, h, math.degrees(radians))
     if parts and isinstance(parts, list):  # a dictionary is a run-length mask
-        return polygon_quad(list(chain.from_iterable(parts)))
+        points = list(chain.from_iterable(parts))
+        return polygon_quad(numbers(points, len(points)))
     left, top, w, h = numbers(box, 4)
     return upright_quad(left, top, left + w, top + h)
 
@@ -37,6 +38,8 @@ def read_coco(path: Path) -> dict[str, Labels] | None:
         data = json.loads(read_text(path))
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}: not JSON: {error.msg}") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not JSON that can be read: {error}") from error
     if not isinstance(data, dict) or not {"images", "categories"} <= data.keys():
         return None
     place = "its images and categories"

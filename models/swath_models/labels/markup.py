@@ -108,10 +108,10 @@ def read_cvat(path: Path, frames: list[str]) -> dict[str, Labels]:
             if shape.get("outside") != "1":
                 shape.set("label", track.get("label", ""))
                 frame = shape.get("frame", "")
-                if not frame.isdecimal() or int(frame) >= len(frames):
+                if not frame.isdecimal() or float(frame) >= len(frames):
                     where = f"{path}:{shape.get(_LINE)}"
                     raise InputError(f"{where}: frame {frame!r}, but {len(frames)} images are here")
-                shapes.setdefault(frames[int(frame)], []).append(shape)
+                shapes.setdefault(frames[int(float(frame))], []).append(shape)
     if root.find("track") is not None:
         shapes = {name: [] for name in frames} | shapes
     rows = {name: _each(path, items, _cvat_shape) for name, items in shapes.items()}

@@ -77,7 +77,11 @@ def summarise(flown: Flown, load: Load, target: Target) -> Figures:
     due_second = np.array([record.due_s for record in records]).astype(int)
     span_s = max(load.seconds, float(np.ptp(came_s)) if len(came_s) else 0)
     outcomes, results = Counter(record.outcome for record in records), max(1, len(came_s))
-    lag_ms = float(np.percentile(flown.lags_s or [0], 99)) * 1000
+    lags_s = np.sort(flown.lags_s or [0.0])
+    # A stall is one late timer, so each counts by how long it was.
+    lag_ms = (
+        float(lags_s[np.searchsorted(lags_s.cumsum(), lags_s.sum() - 0.01 * flown.ended_s)]) * 1000
+    )
     shown = {"p50": 50, "p95": 95, "p99": 99, "max": 100}
     return Figures(
         streams=load.streams,

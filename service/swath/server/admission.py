@@ -17,6 +17,8 @@ _EXPECTED_FOR_S = 1.0
 """Room is kept for a message that is due for this long, so that an idle stream holds none."""
 _MOST_AHEAD_S = 1.0
 """A party with this much work in the pipeline adds no more, since others could not overtake it."""
+_MOST_SAVED_S = 1.0
+"""Of the time that a party had no use for."""
 
 
 @dataclass(eq=False)
@@ -132,7 +134,7 @@ class Admission:
 
     @asynccontextmanager
     async def turn(self, party: Party) -> AsyncIterator[Turn]:
-        party.served_s = max(party.served_s, self._clock_s)  # time not used is not saved up
+        party.served_s = max(party.served_s, self._clock_s - _MOST_SAVED_S)
         self._turns.append(turn := Turn(party))
         self._let_work()
         turn.had_to_wait, start = not turn.granted.is_set(), math.inf

@@ -133,6 +133,7 @@ class Server:
             await asyncio.sleep(0.02)
         await first_of(stopped, within_s=0.5)
         await self._grpc.stop(0)  # a watcher of health never leaves by itself
+        await asyncio.sleep(0.05)  # lets its handler end before the loop does
 
     def _watch_signals(self) -> None:
         loop = asyncio.get_running_loop()

@@ -78,6 +78,7 @@ def served(metrics: Metrics, address: str) -> Iterator[str]:
                 return super().do_GET()
             status = HTTPStatus.OK if metrics.is_ready else HTTPStatus.SERVICE_UNAVAILABLE
             self.send_response(status if self.path == "/ready" else HTTPStatus.NOT_FOUND)
+            self.send_header("Content-Length", "0")
             return self.end_headers()
 
     class Server(ThreadingTCPServer):  # an `HTTPServer` would ask DNS for its own name

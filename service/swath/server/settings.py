@@ -81,7 +81,7 @@ def _from_variables(variables: Mapping[str, str]) -> dict[str, str]:
 def _from_file(path: Path) -> dict[str, Any]:
     try:
         table = tomllib.loads(path.read_text("utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not TOML in UTF-8: {error}") from None
     values = {name.lower().replace("-", "_"): value for name, value in table.items()}
     _refuse_unknown(values, [name for name in Settings.model_fields if name != "config"], path)

@@ -13,7 +13,7 @@ _FIELD = re.compile(rf"(?<![\w.])([a-z_]+)(?:\s*:\s*|\s+)({_NUMBER})")
 _TRIPLE = re.compile(
     rf"(gps|rtk|g\.pry)\s*\(\s*({_NUMBER})\W*?,\s*({_NUMBER})\W*?,\s*({_NUMBER}|n/a)\s*(m?)"
 )
-_CUE = re.compile(r"^\W*(\d+):(\d\d):(\d\d)(?:[,.](\d+))?\s*-->.*", re.MULTILINE)
+_CUE = re.compile(r"^[^\w\n]*(\d{1,6}):(\d\d):(\d\d)(?:[,.](\d+))?\s*-->.*", re.MULTILINE)
 _CLOCK = re.compile(r"\d{4}\W\d\d?\W\d\d? +(\d\d?):(\d\d):(\d\d)(?:[,.](\d{3}))?")
 
 

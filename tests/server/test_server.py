@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import threading
 import time
@@ -24,6 +23,7 @@ from swath.v1.swath_pb2_grpc import SwathStub
 from tests.support.commands import SWATH, eventually
 from tests.support.commands import swath as run_swath
 from tests.support.images import noise, save
+from tests.support.servers import free_port, status, wait_until_idle
 
 Code = grpc.StatusCode
 TINY = save(noise(64, 64), "JPEG")
@@ -33,18 +33,6 @@ TINY = save(noise(64, 64), "JPEG")
 def stub(server):
     with grpc.insecure_channel(server.address) as channel:
         yield SwathStub(channel)
-
-
-def status(stub):
-    return stub.GetStatus(pb.GetStatusRequest())
-
-
-def wait_until_idle(stub):
-    def idle():
-        now = status(stub)
-        return now.streams_open == now.frames_in_flight == now.sheets_queued == 0
-
-    eventually(idle)
 
 
 def test_a_result_has_the_frames_id_its_plan_and_each_stages_time(stub, frame):
@@ -82,6 +70,15 @@ def test_a_bad_frame_is_an_invalid_argument_and_ends_no_stream(stub, bad, cause)
     answers = list(stub.Stream(pb.StreamRequest(frame=frame) for frame in frames))
     assert [answer.WhichOneof("outcome") for answer in answers] == ["result", "error", "result"]
     assert answers[1].error.code == Code.INVALID_ARGUMENT.value[0]
+
+
+def test_a_message_that_is_no_request_is_an_invalid_argument(server):
+    with grpc.insecure_channel(server.address) as channel:
+        for method, messages in (("Detect", [b"\xff"]), ("Stream", [b"\xff"]), ("Detect", [])):
+            call = channel.stream_stream(f"/swath.v1.Swath/{method}")(iter(messages))
+            with pytest.raises(grpc.RpcError):
+                next(call)
+            assert call.code() == Code.INVALID_ARGUMENT
 
 
 def test_an_empty_stream_ends_cleanly(stub):
@@ -125,24 +122,24 @@ def test_streams_share_batches_and_keep_their_own_results(stub, server, car_park
         with swath.Client(server.address) as client:
             return {len(a.result.detections) for a in client.stream([swath.Frame(crop)] * 30)}
 
-    before = status(stub)
+    before = status(server.address)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(counts, crops)) == [
             {len(detector.detect(c).detections)} for c in crops
         ]
-    assert status(stub).shared_batches > before.shared_batches
+    assert status(server.address).shared_batches > before.shared_batches
 
 
-def test_a_deadline_frees_the_work(stub):
+def test_a_deadline_frees_the_work(stub, server):
     large = save(noise(100, 100).repeat(90, axis=0).repeat(90, axis=1), "JPEG")  # 70 tiles
-    before = status(stub)
+    before = status(server.address)
     with pytest.raises(grpc.RpcError) as late:
         stub.Detect(pb.DetectRequest(frame={"encoded": large}), timeout=0.1)
     assert late.value.code() == Code.DEADLINE_EXCEEDED
-    wait_until_idle(stub)
+    wait_until_idle(server.address)
     time.sleep(1)  # abandoned work would go on now
-    assert status(stub).sheets_run - before.sheets_run < 10
-    assert status(stub).frames_done == before.frames_done
+    assert status(server.address).sheets_run - before.sheets_run < 10
+    assert status(server.address).frames_done == before.frames_done
 
 
 def test_cancelled_streams_leave_nothing_behind(stub, server):
@@ -158,7 +155,7 @@ def test_cancelled_streams_leave_nothing_behind(stub, server):
             next(call)
             call.cancel()
             done.set()
-        wait_until_idle(stub)
+        wait_until_idle(server.address)
         return psutil.Process(server.process.pid).memory_info().rss
 
     warm = cancel(200)
@@ -195,8 +192,7 @@ def test_a_second_server_on_the_port_fails(server, host):
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="holds the load back with a named pipe")
 def test_health_is_not_serving_until_the_model_is_warm(tmp_path):
     os.mkfifo(model := tmp_path / "slow.onnx")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    address = f"127.0.0.1:{free_port()}"
     command = [*SWATH, "serve", "--listen", address, "--model", model]
     with subprocess.Popen(command) as process, grpc.insecure_channel(address) as channel:
         try:

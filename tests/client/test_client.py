@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import swath
-from swath.server.process import server_process
 
 
 def assert_same(remote, local):
@@ -55,15 +54,6 @@ def test_clients_say_plainly_when_no_server_is_there(car_park):
         ):
             with pytest.raises(swath.ServerError, match=f"no swath server answers at {address}"):
                 attempt()
-
-
-def test_a_server_that_dies_mid_stream_is_an_error(car_park):
-    with server_process() as server, swath.Client(server.address) as client:
-        answers = client.stream([swath.Frame(car_park)] * 500)
-        next(answers)
-        server.process.kill()
-        with pytest.raises(swath.ServerError):
-            list(answers)
 
 
 @pytest.mark.parametrize("address", ["localhost", "http://localhost:1", "localhost:70000", ":1"])
