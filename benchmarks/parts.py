@@ -1,12 +1,10 @@
 """Times the parts that have targets of their own: the merge, gRPC, and a server's memory."""
 
-import re
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
-from workload import mixed_frames
+from workload import mixed_frames, peak_mb
 
 import swath
 from swath.merging.merge import merge
@@ -59,9 +57,7 @@ def report(frames):
         count = sum(1 for _ in client.stream(swath.Frame(*frame) for frame in frames * 10))
         print(f"one gRPC stream: {(time.perf_counter() - start) * 1000 / count:.1f} ms a frame")
         if sys.platform == "linux":
-            status = Path(f"/proc/{server.process.pid}/status").read_text()
-            peak_kb = int(re.search(r"VmHWM:\s*(\d+)", status)[1])
-            print(f"the server's peak memory: {peak_kb * 1024 / 1e6:.0f} MB")
+            print(f"the server's peak memory: {peak_mb(server.process.pid):.0f} MB")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The frames that are timed: real 4K JPEGs, each told a pose from CODrone's mix."""
 
+import re
 import sys
 from itertools import cycle
 from pathlib import Path
@@ -21,3 +22,9 @@ def mixed_frames(inputs):
     if not jpegs:
         sys.exit("none of the inputs is a 3840x2160 JPEG")
     return list(zip(cycle(jpegs), CODRONE_POSES))
+
+
+def peak_mb(pid="self"):
+    """Return the most memory that a process has held, on Linux."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e6

@@ -5,7 +5,8 @@ import random
 
 import pytest
 
-from tests.support.fuzzing import COCO, TARGETS, attempt, mutate
+from swath.v1 import swath_pb2 as pb
+from tests.support.fuzzing import COCO, POSE, TARGETS, attempt, mutate
 
 pytestmark = pytest.mark.timeout(60)
 HUGE = "9" * 5000
@@ -30,6 +31,7 @@ FOUND = [
     ("srt", "\n" * 200_000),
     ("xml", f'<annotations><track label="a"><box frame="{HUGE}"/></track></annotations>'),
     *(("coco", polygon(number)) for number in ("1e308", HUGE[:400], HUGE)),
+    ("klv", bytes.fromhex("060e2b34020b01010e01030101000000 820204 02820200") + b"\xff" * 512),
     ("coco", "[" * 100_000),
     ("settings", f"max_calls = {HUGE}"),
     ("settings", f"listen = 'localhost:{HUGE}'"),
@@ -39,3 +41,17 @@ FOUND = [
 @pytest.mark.parametrize(("name", "data"), FOUND, ids=lambda value: str(value)[:12])
 def test_what_once_crashed_or_hung_is_refused(name, data):
     assert not attempt(name, data.encode() if isinstance(data, str) else data)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(
+    "extreme",
+    [
+        {"capture_time_s": -1e308},
+        {"pose": POSE | {"altitude_m": 1e-300, "hfov_deg": 0.1, "lat": 0}},
+    ],
+)
+def test_a_request_at_the_ends_of_its_ranges_is_taken(extreme):
+    request = pb.StreamRequest.FromString(TARGETS["request"][1]()[-1])
+    request.MergeFrom(pb.StreamRequest(frame=extreme))
+    assert attempt("request", request.SerializeToString())

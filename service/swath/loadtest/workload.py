@@ -41,7 +41,7 @@ class Workload:
     """Its packets depend on each other, so it is sent from its start, and only in a stream."""
 
 
-def _packed(frames: Iterable[Frame]) -> list[Shot]:
+def packed(frames: Iterable[Frame]) -> list[Shot]:
     shots, size = [], 0
     for frame in frames:
         shots.append(
@@ -77,7 +77,7 @@ def _photos(inputs: Sequence[str], poses: Sequence[Pose], interval_s: float) -> 
     whose = "the poses given" if poses else "their own poses" if are_tagged else "CODrone's poses"
     poses = poses or ([Pose()] if are_tagged else CODRONE_POSES)
     pairs = islice(zip(cycle(contents), cycle(poses)), max(len(contents), len(poses)))
-    shots = _packed(Frame(*pair) for pair in pairs)
+    shots = packed(Frame(*pair) for pair in pairs)
     return Workload(shots, interval_s, f"{min(len(contents), len(shots))} photos at {whose}")
 
 
@@ -87,7 +87,7 @@ def _video(path: str, poses: Sequence[Pose], fps: float) -> Workload:
 
     video = Video(path, selection=Selection(fps, 0, _VIDEO_S))
     frames = zip(video, cycle(poses or [Pose()]))
-    shots = _packed(replace(frame, pose=pose.over(frame.pose or Pose())) for frame, pose in frames)
+    shots = packed(replace(frame, pose=pose.over(frame.pose or Pose())) for frame, pose in frames)
     span_s = max(shot.time_s or 0 for shot in shots) + 1 / min(fps, video.rate)
     text = f"the first {span_s:.0f} s of {video.name}"
     return Workload(shots, span_s / len(shots), text, is_video=True)
@@ -97,7 +97,7 @@ def prepare(inputs: Sequence[str], poses: Sequence[Pose], fps: float) -> Workloa
     """`inputs` are photos and folders of them, or one video, or nothing for rendered frames."""
     if not inputs:
         pairs = enumerate(rendered_frames(poses or CODRONE_POSES))
-        shots = _packed(Frame(*pair, capture_time_s=number / fps) for number, pair in pairs)
+        shots = packed(Frame(*pair, capture_time_s=number / fps) for number, pair in pairs)
         whose = "the poses given" if poses else "CODrone's poses"
         return Workload(shots, 1 / fps, f"rendered 4K JPEG frames at {whose}")
     first = Path(inputs[0])

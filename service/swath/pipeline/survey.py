@@ -21,6 +21,8 @@ from swath.tracking.sightings import Sightings
 from swath.tracking.tracker import Tracker
 
 _STEP_S = 0.05
+_LONGEST_STEP_S = 3600.0
+"""No track lasts so long, and a far larger step would overflow."""
 _LENIENCY = 0.6
 """A counted object is followed down to this share of the card's threshold."""
 
@@ -64,7 +66,7 @@ class Survey:
         size, moved, step_s = (result.width, result.height), None, 0.0
         if self._last:
             before, before_s = self._last
-            step_s = abs(time_s - before_s)
+            step_s = min(abs(time_s - before_s), _LONGEST_STEP_S)
             if before.thumbnail is not None and result.thumbnail is not None:
                 moved = motion.from_pictures(before.thumbnail, result.thumbnail, size)
             if moved is None and not result.estimate:

@@ -111,6 +111,12 @@ class Admission:
             account.may_read.clear()
             account.expect(0)
 
+    def wait_s(self, party: Party) -> float:
+        """Return about how long one more frame of this party would wait for its turn."""
+        queued = Counter(each.party for each in (*self._turns, *self._readers))
+        ahead = sum(min(count, queued[party] + 1) for count in queued.values())
+        return ahead * self.usual_s / self._most_frames
+
     def _let_work(self) -> None:
         while self.frames < self._most_frames:
             able = (turn for turn in self._turns if turn.party.ahead_s < _MOST_AHEAD_S)

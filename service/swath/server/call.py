@@ -48,12 +48,19 @@ class Call:
         except DecodeError:
             raise InputError(f"the message is no {kind.DESCRIPTOR.full_name}") from None
 
+    def _need(self, seconds: float) -> None:
+        if (left_s := self.context.time_remaining()) is not None and left_s <= seconds:
+            raise LateError("the server is too busy to answer within the deadline")
+
+    def refuse_if_late(self) -> None:
+        """Spare a busy server the reading of a frame that it could not answer in time."""
+        if wait_s := self._admission.wait_s(self.account.party):
+            self._need(wait_s + self._admission.usual_s * _MARGIN)
+
     async def detect(self, submit: Callable[[], Future[Result]]) -> Result:
         """Wait for a turn, and only then call `submit`, unless the result would come too late."""
         async with self._admission.turn(self.account.party) as turn:
-            needed_s = self._admission.usual_s * _MARGIN * turn.had_to_wait
-            if (left_s := self.context.time_remaining()) is not None and left_s <= needed_s:
-                raise LateError("the server is too busy to answer within the deadline")
+            self._need(self._admission.usual_s * _MARGIN * turn.had_to_wait)
             future = submit()
             try:
                 result = await asyncio.wrap_future(future)

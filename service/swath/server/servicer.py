@@ -64,14 +64,18 @@ class Servicer:
 
     async def _detect(self, _: object, context: Context) -> pb.DetectResponse:
         async with self._call(context, is_stream=False) as call:
+            call.refuse_if_late()
             if (request := await call.read(pb.DetectRequest)) is None:
                 raise InputError("the call has no request")
             arrived_s, head, content = time.perf_counter(), echo(request.frame), [request]
             del request  # once it is submitted, only the engine holds the image
             engines = self.engines.result()
-            result = await call.detect(
-                lambda: engines.current.submit(*wire.unpack_frame(content.pop()))
-            )
+            try:
+                result = await call.detect(
+                    lambda: engines.current.submit(*wire.unpack_frame(content.pop()))
+                )
+            finally:
+                content.clear()  # an error's traceback would keep it until the next collection
             call.answered(result, arrived_s)
             return pb.DetectResponse(**head, result=wire.pack_result(result))
 

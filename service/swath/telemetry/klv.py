@@ -100,7 +100,7 @@ class Klv:
         total = (sum(packet[:-2:2]) << 8) + sum(packet[1:-2:2]) & 0xFFFF
         if _CHECKSUM in items and items[_CHECKSUM] != total.to_bytes(2, "big"):
             return {}
-        if _TIME in items:
+        if len(items.get(_TIME, b"")) == 8:
             self.time_s = int.from_bytes(items[_TIME], "big") / 1e6
         for tag in items.keys() & _SPANS:
             self._tags[tag] = _scaled(items[tag], *_SPANS[tag]) if 1 < len(items[tag]) < 9 else None

@@ -42,7 +42,7 @@ def from_poses(before: Pose, after: Pose, size: tuple[int, int]) -> Floats | Non
     to_ground, places = list[Floats](), np.array([[p.lat, p.lon] for p in (before, after)], float)
     for pose in (before, after):
         camera = Camera.from_pose(*size, pose)
-        if not camera or camera.altitude_m <= 0 or pose.yaw_deg is None or pose.lat is None:
+        if not camera or camera.altitude_m < 0.1 or pose.yaw_deg is None or pose.lat is None:
             return None
         place = np.eye(3)
         place[:2, :2] = to_compass(pose.yaw_deg) * camera.altitude_m
