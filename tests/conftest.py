@@ -1,4 +1,5 @@
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,8 @@ from tests.support.images import save
 
 settings.register_profile("swath", derandomize=True, deadline=None, database=None)
 settings.load_profile("swath")
+if not find_spec("torch"):  # as after `scripts/test.py --runtime`
+    collect_ignore = ["export", "gpu", "models", "model/test_ultralytics.py"]
 
 
 def pytest_addoption(parser):
