@@ -1,21 +1,14 @@
-"""Scores the default model with wrong poses, with no pose, through a peer, and in each precision.
-
-usage: .venv-dev/bin/python benchmarks/accuracy.py DATA
-"""
+"""Scores the default model with wrong poses, and in each precision."""
 
 import sys
-import time
-import warnings
 from contextlib import closing
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import torch
-from contenders import SupervisionSwathModel
+from measure import table
 
-import swath
 from swath.backends.host import HostBackend
 from swath.backends.openvino import OpenVinoNetwork
 from swath.frames import Options
@@ -24,6 +17,7 @@ from swath.gpu.load import in_half
 from swath.gpu.torch_network import TorchNetwork
 from swath.model.file import read_model
 from swath.pipeline.engine import Engine
+from swath.pose import FOR_A_PLAN
 from swath_models.evaluation.found import Found
 from swath_models.evaluation.predict import CURVE_MIN_SCORE
 from swath_models.evaluation.run import Request, chosen_images
@@ -56,60 +50,50 @@ class HalfOnTorch(TorchNetwork):
             return super().run(torch.tensor(batch)).numpy()
 
 
-def print_row(name, items, found, seconds):
+def all_images(data):
+    return chosen_images(Request(data, vocabulary=VOCABULARY))
+
+
+def posed_images(data):
+    return [item for item in all_images(data) if item.pose.known().keys() >= set(FOR_A_PLAN)]
+
+
+def vehicle_figures(items, found):
+    """Return the vehicles, AP50, and the recall and precision at the default threshold."""
     tally = Scorer(items, found, VOCABULARY, thresholds=THRESHOLDS).tallies["vehicle"]
     every = np.ones(len(items), bool)
     curve, shown = tally.curve(every), tally.curve(every, reported=True)
-    figures = curve.average_precision("all-point"), shown.recall[-1], shown.precision[-1]
-    cells = " | ".join(f"{figure:.3f}" for figure in figures)
-    print(f"| {name} | {curve.labels} | {cells} | {seconds * 1000 / len(items):.0f} |", flush=True)
+    return curve.labels, curve.average_precision("all-point"), shown.recall[-1], shown.precision[-1]
 
 
 def score(name, network, items, pose_of=lambda pose: pose):
     options = Options(CURVE_MIN_SCORE, ignore_tags=True)
     with closing(Engine(HostBackend(network, DEFAULT.card))) as engine:
-        for chosen in (items[:10], items):  # the first frame of a shape is slower
-            start = time.perf_counter()
-            results = [engine.submit(i.path, pose_of(i.pose), options).result() for i in chosen]
-    print_row(name, items, [Found.of(r.detections) for r in results], time.perf_counter() - start)
+        results = [engine.submit(i.path, pose_of(i.pose), options).result() for i in items]
+    count, *figures = vehicle_figures(items, [Found.of(r.detections) for r in results])
+    megapixels = np.mean([result.plan.pixels for result in results]) / 1e6
+    return name, count, megapixels, *(f"{figure:.3f}" for figure in figures)
 
 
-def through_supervision(items):
-    slicer, found = SupervisionSwathModel(min_score=CURVE_MIN_SCORE), []
-    warnings.simplefilter("ignore")
-    start = time.perf_counter()
-    for item in items:
-        points, scores, _ = slicer.detect(item.path.read_bytes(), None)
-        found.append(Found(points, np.full(len(scores), "car"), scores))
-    print_row("known pose, supervision's slicer", items, found, time.perf_counter() - start)
-
-
-def main(data):
-    items = chosen_images(Request(data, vocabulary=VOCABULARY))
-    posed = [i for i in items if i.pose.known().keys() >= {"altitude_m", "pitch_deg", "hfov_deg"}]
-    oriented = [item for item in posed if item.labels.oriented]
-    print("| | vehicles | AP50 | recall | precision | ms |\n| --- |" + " ---: |" * 5)
-    int8 = OpenVinoNetwork(DEFAULT)
-    score("known pose, planned", int8, posed)
-    score("known pose, full grid", int8, posed, lambda _: swath.Pose())
-    if find_spec("supervision"):
-        through_supervision(posed)
+def rows(data):
+    oriented = [item for item in posed_images(data) if item.labels.oriented]
+    int8, items = OpenVinoNetwork(DEFAULT), all_images(data)
     for name, (times, pitch) in {
-        "true pose": (1, -90),
-        "altitude 25x too low": (1 / 25, -90),
-        "altitude 5x too low": (1 / 5, -90),
-        "altitude 5x too high": (5, -90),
-        "pitch off by 60": (1, -30),
+        "the true pose": (1, -90),
+        "an altitude 25 times too low, which gives a grid": (1 / 25, -90),
+        "an altitude 5 times too low": (1 / 5, -90),
+        "an altitude 5 times too high": (5, -90),
+        "a pitch off by 60°": (1, -30),
     }.items():
 
         def told(pose, times=times, pitch=pitch):
             return replace(pose, altitude_m=pose.altitude_m * times, pitch_deg=pitch)
 
-        score(f"oriented 4K, {name}", int8, oriented, told)
-    score("whole split, int8", int8, items)
-    score("whole split, fp32", OpenVinoNetwork(FULL, exact=True), items)
-    score("whole split, fp16", HalfOnTorch(in_half(FULL), Device("cpu")), items)
+        yield score(f"Three oriented 4K frames, {name}", int8, oriented, told)
+    yield score("The whole split, int8", int8, items)
+    yield score("The whole split, fp32", OpenVinoNetwork(FULL, exact=True), items)
+    yield score("The whole split, fp16", HalfOnTorch(in_half(FULL), Device("cpu")), items)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    table(["", "Vehicles", "MP", "AP50", "Recall", "Precision"], rows(Path(sys.argv[1])))

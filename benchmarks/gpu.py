@@ -53,7 +53,7 @@ def time_server(address, frames, seconds):
 
 
 def time_supervision(backend, device, frames):
-    slicer = SupervisionSwathModel(backend, device)
+    slicer = SupervisionSwathModel(backend=backend, device=device)
     warnings.simplefilter("ignore")
     slicer.run(frames[:1])
     start = time.perf_counter()

@@ -1,11 +1,5 @@
-"""Measures positions, estimates, tracks and their cost, a feed's delay, and a long run's memory.
+"""Measures positions, estimates, tracks and a feed's delay. Needs mediamtx on PATH."""
 
-usage: .venv-dev/bin/python benchmarks/ground_station.py    (with mediamtx on PATH for the feed)
-"""
-
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from contextlib import closing
@@ -14,8 +8,8 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from measure import table
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import swath
 from swath.frames import Options
 from swath.geometry.camera import Camera
@@ -27,6 +21,7 @@ from swath.telemetry.timeline import Timeline, pose_at
 from swath.tracking import motion
 from tests.support import feeds, flights
 from tests.support.images import write_video
+from tests.support.servers import free_port
 
 X264 = {"preset": "ultrafast", "tune": "zerolatency", "crf": "26", "g": "20"}
 
@@ -36,21 +31,25 @@ def accuracy(detector):
         frames = flights.flight(replace(flights.OBLIQUE, pitch_deg=pitch), 4, 1)
         found = ((detector.detect(f.image, f.pose).detections, truth) for f, truth in frames)
         errors = np.concatenate([flights.position_errors_m(*pair) for pair in found])
-        print(f"pitch {pitch}: {np.mean(errors < 0.3):.1%} of {len(errors)} positions within 0.3 m")
+        share = f"{np.mean(errors < 0.3):.0%} of {len(errors)}"
+        yield f"Positions within 0.3 m, from 70 m at {pitch}°", share
     frames = list(flights.flight(flights.OBLIQUE, 3, 10))
-    for wrong in ({}, {"altitude_m": 70 / 3}, {"altitude_m": 210}, {"pitch_deg": None}):
-        for least in (None, 0.4):
-            recall, last = flights.late_recall(detector, frames, least, **wrong)
-            print(f"told {wrong}, score {least}: recall {recall:.3f} after 2 s, {last.estimate}")
-    for pitch, seed in ((-80, 0), (-90, 1), (-60, 2)):
+    for name, wrong in {
+        "the true pose": {},
+        "an altitude 3 times too low": {"altitude_m": 70 / 3},
+        "an altitude 3 times too high": {"altitude_m": 210},
+        "no pitch": {"pitch_deg": None},
+    }.items():
+        usual, low = (flights.late_recall(detector, frames, at, **wrong)[0] for at in (None, 0.4))
+        yield f"Recall after 2 s with {name}", f"{usual:.3f}; {low:.3f} at `--score 0.4`"
+    for pitch, seed in ((-90, 1), (-80, 0), (-60, 2)):
         scores = flights.tracking_scores(detector, flights.traffic_flight(12, pitch, seed), True)
-        print(
-            f"pitch {pitch}: IDF1 {scores['IDF1']:.3f}, {scores['counted']} counted of "
-            f"{scores['vehicles']}, {np.median(scores['moving']):.2f} m/s for 9"
-        )
+        counts = f"{scores['counted']} of {scores['vehicles']} counted"
+        figures = f"IDF1 {scores['IDF1']:.3f}, {counts}, {np.median(scores['moving']):.1f} m/s"
+        yield f"Tracks at {pitch}°, with a fifth of the frames dropped; cars at 9 m/s", figures
 
 
-def cost(count):
+def tracking_ms(count):
     """Time all that a video's frame adds, with `count` boxes moving over a real flow of ground."""
     frames = [frame for frame, _ in flights.flight(flights.OBLIQUE, 1, 30)]
     timeline = Timeline((frame.capture_time_s, frame.pose.known()) for frame in frames)
@@ -84,14 +83,14 @@ def cost(count):
             )
             survey.follow(result, frame.capture_time_s)
             times.append((time.perf_counter() - start) * 1000)
-    print(f"pose, positions and tracking of {count} objects: {np.mean(times[3:]):.1f} ms a frame")
+    return np.mean(times[3:])
 
 
 def feed_delay(name, detector, clip, folder):
     """From when a packet leaves the sender, which is known by its size, to its frame's result."""
     sizes = [len(frame.image.data) for frame in swath.Video(clip)]
     with (
-        feeds.rtsp_server(folder, feeds.free_port()) as address,
+        feeds.rtsp_server(folder, free_port()) as address,
         feeds.sending(clip, address, 30) as sent,
     ):
         feed, offsets = swath.Feed(address), []
@@ -109,45 +108,20 @@ def feed_delay(name, detector, clip, folder):
         feed.close()
     ages = [(at - sent[number + offsets[0]]) * 1000 for number, _, at in timed]
     work = np.mean([ms for _, ms, _ in timed])
-    print(
-        f"{name}: {work:.0f} ms of work a frame; "
-        f"results {np.median(ages):.0f} ms old, {max(ages):.0f} at most"
-    )
+    figures = f"median {np.median(ages):.0f} ms, at most {max(ages):.0f}, with {work:.0f} of work"
+    return f"Age of results from RTSP, 1080p at 30 frames/s, {name}", figures
 
 
-def peak_mb(clip, seconds, folder):
-    pose = "--altitude=30", "--pitch=-90", "--hfov=74", "--yaw=20", "--lat=10", "--lon=10"
-    outputs = [f"--out={folder}/a.{kind}" for kind in ("jsonl", "geojson")]
-    command = [sys.executable, "-m", "swath", "stream", clip, *pose, *outputs, f"--end={seconds}"]
-    run = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(run.pid, 0)
-    assert status == 0
-    print(f"{seconds * 10} frames: {usage.ru_maxrss * 1024 / 1e6:.0f} MB at most")
-
-
-def main(folder):
-    clip, pose = folder / "v.mp4", replace(flights.OBLIQUE, altitude_m=30, pitch_deg=-90)
-    write_video(
-        clip,
-        [f.image for f, _ in flights.flight(pose, 30, 10, (512, 288))] * 10,
-        0,
-        "libx264",
-        X264,
-    )
-    for seconds in (30, 300):
-        peak_mb(clip, seconds, folder)
-    for count in (200, 2000):
-        cost(count)
+def rows(folder):
     with swath.Detector() as detector:
-        accuracy(detector)
-        if feeds.MEDIAMTX:
-            frames = flights.flight(flights.OBLIQUE, 20 / 30, 30, (1920, 1080))
-            write_video(clip, [frame.image for frame, _ in frames], 0, "libx264", X264)
-            feed_delay("1080p at 30 frames/s, in process", detector, clip, folder)
-            with server_process() as server, swath.Client(server.address) as client:
-                feed_delay("the same through a server", client, clip, folder)
+        yield from accuracy(detector)
+        frames, clip = flights.flight(flights.OBLIQUE, 20 / 30, 30, (1920, 1080)), folder / "v.mp4"
+        write_video(clip, [frame.image for frame, _ in frames], 0, "libx264", X264)
+        yield feed_delay("in process", detector, clip, folder)
+    with server_process() as server, swath.Client(server.address) as client:
+        yield feed_delay("through a server", client, clip, folder)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        main(Path(name))
+        table(["Measure", "Result"], rows(Path(name)))
