@@ -13,6 +13,7 @@ HUGE = "9" * 5000
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # Pillow's, about damaged tags
+@pytest.mark.filterwarnings("ignore:overflow")  # a card's sizes may be any finite number
 @pytest.mark.parametrize("name", TARGETS)
 def test_mutated_input_is_taken_or_refused(name):
     if not (seeds := list(TARGETS[name][1]())):

@@ -69,6 +69,7 @@ def test_a_card_gives_credit_accuracy_and_limits(name):
 
 
 def test_the_thermal_model_runs_on_the_device_path(car_park):
+    pytest.importorskip("torch")
     with swath.Detector("thermal") as usual, swath.Detector("thermal", "torch", "cpu") as device:
         ours, theirs = (d.detect(car_park, min_score=0.2).detections for d in (device, usual))
     assert len(theirs) > 5

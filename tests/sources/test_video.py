@@ -1,4 +1,5 @@
 from dataclasses import replace
+from fractions import Fraction
 
 import av
 import numpy as np
@@ -72,7 +73,7 @@ def test_subtitles_inside_a_video_are_read(tmp_path, name, codec):
         for second in range(2):
             text = f"F/2.8, GPS (-92.5, 46.5, 21), D 1.0m, H {50 + 10 * second}.00m".encode()
             packet = av.Packet(len(text).to_bytes(2, "big") * (codec == "mov_text") + text)
-            packet.stream, packet.time_base = texts, av.AVRational(1, 1)
+            packet.stream, packet.time_base = texts, Fraction(1, 1)
             packet.pts, packet.dts, packet.duration = second, second, 1
             new.mux(packet)
         for packet in (packet for packet in old.demux(video=0) if packet.size):

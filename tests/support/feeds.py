@@ -4,6 +4,7 @@ import shutil
 import threading
 import time
 from contextlib import contextmanager, suppress
+from fractions import Fraction
 
 import av
 
@@ -47,7 +48,7 @@ def sending(clip, address, rate):
                 packet = av.Packet(data)
                 packet.stream, packet.is_keyframe = stream, is_keyframe
                 packet.time_base, packet.pts, packet.dts = (
-                    av.AVRational(1, rate),
+                    Fraction(1, rate),
                     len(sent),
                     len(sent),
                 )

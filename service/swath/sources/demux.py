@@ -1,6 +1,7 @@
 """What files and feeds share: their video stream, and its packets as swath's."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import av
@@ -8,8 +9,6 @@ import av
 from swath.errors import InputError, TooLargeError
 from swath.frames import Frame, Packet
 from swath.imaging.packets import MAX_VIDEO_PIXELS
-
-_PROGRESSIVE = 1
 
 
 def video_stream(container: Any, name: object) -> Any:
@@ -38,20 +37,35 @@ def head_of(name: str, frame: Frame | None) -> dict[str, Any]:
     return {"source": name} | ({"frame": frame.id, "time_s": frame.capture_time_s} if frame else {})
 
 
-def _is_field(packet: Any) -> bool:
+def _is_half(packet: Any) -> bool:
+    """Whether it lasts about half a frame, as a field does, but so may one of a varying rate."""
     context = packet.stream.codec_context
-    is_interlaced = context.name == "h264" and getattr(context, "field_order", 0) > _PROGRESSIVE
     frames = (packet.duration or 0) * float(packet.time_base) * float(context.framerate or 0)
-    return bool(is_interlaced and 0 < frames < 0.75)
+    return bool(context.name == "h264" and 0 < frames < 0.75)
+
+
+def _are_fields(first: Any, second: Any) -> bool:
+    """Ask a decoder: the PyAV that Python 3.10 gets does not tell a stream's field order."""
+    trial = av.CodecContext.create("h264", "r")
+    trial.extradata = first.stream.codec_context.extradata
+    with suppress(av.FFmpegError):
+        frames = trial.decode(av.Packet(bytes(first) + bytes(second))) + trial.decode(None)
+        return len(frames) == 1 and frames[0].interlaced_frame
+    return False
 
 
 def whole_pictures(packets: Iterable[Any], video: Any) -> Iterator[Any]:
     """Leave out empty packets, and join the two fields of an interlaced picture into one."""
-    field = None
+    field, is_interlaced = None, None
     for packet in (packet for packet in packets if packet.size):
         if packet.stream.index != video.index:
             yield packet
-        elif not _is_field(packet):
+            continue
+        if field is not None and is_interlaced is None:
+            is_interlaced = _are_fields(field, packet)
+            yield from () if is_interlaced else [field]
+        may_be_field = packet.is_keyframe if is_interlaced is None else is_interlaced
+        if not (may_be_field and _is_half(packet)):
             yield packet
             field = None
         elif field is None or (packet.is_keyframe and not field.is_keyframe):
@@ -61,3 +75,5 @@ def whole_pictures(packets: Iterable[Any], video: Any) -> Iterator[Any]:
             whole.stream, whole.time_base = video, field.time_base
             whole.pts, whole.is_keyframe, field = field.pts, field.is_keyframe, None
             yield whole
+    if field is not None and is_interlaced is None:
+        yield field
