@@ -106,13 +106,16 @@ def video(data, folder):
     write_video(
         clip, [wide[8 * n :][:2160] for n in range(30)], 0, "libx264", {"preset": "veryfast"}
     )
-    frames, floor = list(swath.Video(clip, NADIR)), Floor()
+    pose = swath.Pose(
+        altitude_m=128, pitch_deg=-90, hfov_deg=72
+    )  # the true one, or its cars would replace it
+    frames, floor = list(swath.Video(clip, pose)), Floor()
 
     def alone():
         with av.open(clip) as container:
-            container.streams.video[0].thread_type = "AUTO"
+            container.streams.video[0].codec_context.thread_type = "AUTO"
             for _ in container.decode(video=0):
-                floor.infer(floor.plan(3840, 2160, NADIR))
+                floor.infer(floor.plan(3840, 2160, pose))
 
     with swath.Detector() as detector, server_process() as server:
         calls = (
@@ -122,7 +125,7 @@ def video(data, folder):
         )
         times = [ms / len(frames) for ms in in_turns_ms(*calls)]
         many = once_ms(partial(streams_ms, server.address, frames[:15], STREAMS)) / 15 / STREAMS
-    command = command_ms("stream", clip, *flags(NADIR), "--json")
+    command = command_ms("stream", clip, *flags(pose), "--json")
     return "4K H.264, tracked", *times, f"{times[0] / times[1]:.0%}", command, many
 
 

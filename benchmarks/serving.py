@@ -12,7 +12,7 @@ from measure import peak_mb, table
 from workload import mixed_frames
 
 from swath import Client, Credentials, Frame, Pose
-from swath.cli.serve import tune_malloc
+from swath.cli.memory import tune_malloc
 from swath.imaging.decode import read_pixels
 from swath.loadtest.drones import Load
 from swath.loadtest.figures import Target

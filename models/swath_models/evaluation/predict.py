@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from swath.detector import Detector
 from swath.frames import Answer, Frame, Options
 from swath.geometry.boxes import from_corners
 from swath.imaging.decode import read_pixels
 from swath.merging.nms import rotated_nms
 from swath_models.evaluation.found import Found, upright_quads
 from swath_models.labels.types import LabelledImage
+
+if TYPE_CHECKING:
+    from swath.detector import Detector
 
 CURVE_MIN_SCORE = 0.05
 """Low enough for the whole precision-recall curve."""
@@ -27,7 +30,7 @@ def _found(answer: Answer) -> Found:
 
 
 def predict(
-    detector: Detector, items: Iterable[LabelledImage], options: Options | None = None
+    detector: "Detector", items: Iterable[LabelledImage], options: Options | None = None
 ) -> Iterator[Found]:
     keywords = asdict(replace(options or Options(), min_score=CURVE_MIN_SCORE))
     return map(_found, detector.stream((Frame(i.path, i.pose) for i in items), **keywords))
@@ -43,7 +46,7 @@ def crop_starts(length: int) -> list[int]:
     return [*range(0, last, DOTA_STRIDE), last]
 
 
-def predict_in_crops(detector: Detector, items: Iterable[LabelledImage]) -> Iterator[Found]:
+def predict_in_crops(detector: "Detector", items: Iterable[LabelledImage]) -> Iterator[Found]:
     """Yield what DOTA's crops of each image show, in the image's pixels, not yet merged."""
     for item in items:
         pixels = read_pixels(item.path)

@@ -11,7 +11,6 @@ import numpy as np
 
 from swath.geometry.boxes import Floats
 from swath.imaging.decode import read_pixels
-from swath_models import plots
 from swath_models.evaluation.scorer import Scorer
 
 _PICTURE_WIDTH = 1280
@@ -67,6 +66,8 @@ def _drawn(path: Path, labelled: Floats, reported: Floats) -> bytes:
 
 
 def pictures(scorer: Scorer, summary: dict[str, Any]) -> Iterator[Picture]:
+    from swath_models import plots  # Matplotlib takes as long to load as a split to score
+
     every = np.ones(len(scorer.items), bool)
     curves = {name: tally.curve(every) for name, tally in scorer.tallies.items()}
     series = {name: (c.recall, c.precision) for name, c in curves.items() if c.labels}
@@ -91,6 +92,8 @@ def type_tables(summary: dict[str, Any]) -> list[Table]:
 
 
 def type_pictures(summary: dict[str, Any]) -> Iterator[Picture]:
+    from swath_models import plots
+
     for name, row in summary["levels"].items():
         yield Picture(f"Confusion of {name}", plots.confusion(**row["confusion"]))
 

@@ -6,15 +6,12 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from swath.classifying.classifier import Classifier
-from swath.detector import Detector
 from swath.errors import InputError
 from swath.frames import Options
 from swath.pose import Pose
 from swath_models.classifying.examples import examples
-from swath_models.classifying.scoring import classify, score_types
 from swath_models.evaluation import report
 from swath_models.evaluation.curve import Metric
 from swath_models.evaluation.found import Found
@@ -26,6 +23,10 @@ from swath_models.evaluation.vocabulary import Vocabulary
 from swath_models.labels.folder import read_dataset
 from swath_models.labels.splits import in_split
 from swath_models.labels.types import LabelledImage, Labels
+
+if TYPE_CHECKING:
+    from swath.classifying.classifier import Classifier
+    from swath.detector import Detector
 
 _log = logging.getLogger("swath.eval")
 
@@ -121,7 +122,7 @@ def evaluate_results(request: Request, results: Path) -> Evaluation:
     return _score(request, items, found, request.options.min_score or 0, {"model": results.name})
 
 
-def evaluate_detector(request: Request, detector: Detector) -> Evaluation:
+def evaluate_detector(request: Request, detector: "Detector") -> Evaluation:
     items, card, options = chosen_images(request), detector.card(), request.options
     wanted = card.chosen(options.classes)
     told = items
@@ -146,7 +147,9 @@ def evaluate_detector(request: Request, detector: Detector) -> Evaluation:
     return _score(request, items, found, {item.name: least[item] for item in wanted}, facts)
 
 
-def evaluate_classifier(request: Request, classifier: Classifier) -> Evaluation:
+def evaluate_classifier(request: Request, classifier: "Classifier") -> Evaluation:
+    from swath_models.classifying.scoring import classify, score_types
+
     card = classifier.card
     objects = examples(chosen_images(request), card, request.vocabulary)
     probabilities = request.progress(classify(classifier, objects), "classifying", len(objects))

@@ -9,11 +9,11 @@ from urllib.parse import quote, unquote
 import numpy as np
 
 from swath.errors import InputError
-from swath.geometry.boxes import corners
+from swath.geometry.boxes import Floats, corners
 from swath.tables import read_text
 from swath_models.evaluation.found import NOTHING, Found, upright_quads
 from swath_models.labels.text import split_line
-from swath_models.labels.types import LabelledImage, numbers, upright_quad
+from swath_models.labels.types import LabelledImage, numbers
 
 Entries = Iterator[tuple[str, Found]]
 """Detections by the name of their image."""
@@ -40,24 +40,42 @@ def write_submission(
         (folder / f"Task{task}_{quote(name, safe=' ')}.txt").write_text("".join(rows), "utf-8")
 
 
+def _table(lines: list[str], count: int) -> tuple[list[str], Floats]:
+    """Return each line's image, and its score and four corners; or raise `ValueError`."""
+    lines = list(filter(None, lines))
+    if not lines:
+        return [], np.empty((0, 9))
+    table = np.loadtxt(lines, comments=None, usecols=range(-count, 0), ndmin=2)
+    if not (np.abs(table) < 1e9).all() or (count == 5 and (table[:, 3:] < table[:, 1:3]).any()):
+        raise ValueError
+    # A name may hold spaces. A line with none does not unpack.
+    names = [name for name, _ in (line.rsplit(None, count)[::count] for line in lines)]
+    return names, table if count == 9 else table[:, [0, 1, 2, 3, 2, 3, 4, 1, 4]]
+
+
 def _submission(path: Path) -> Entries:
     count = 9 if path.name.lower().startswith("task1") else 5
-    rows = defaultdict[str, list[list[float]]](list)
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        name, *fields = line.strip().rsplit(None, count) or [""]
-        try:
-            if len(fields) < count or "," in line or ";" in line:  # not as DOTA writes it
-                if not (fields := split_line(line)):
-                    continue
-                name, fields = " ".join(fields[:-count]), fields[-count:]
-            score, *box = numbers(fields, count)
-            rows[name].append([score, *(box if count == 9 else upright_quad(*box))])
-        except ValueError as error:
-            raise InputError(f"{path}:{number}: expected an image, then {count} numbers") from error
-    for name, values in rows.items():
-        table = np.array(values)
-        labels = np.full(len(table), unquote(path.stem[len("Task1_") :]))
-        yield name, Found(table[:, 1:].reshape(-1, 4, 2), labels, table[:, 0])
+    lines = [
+        " ".join(split_line(line)) if "," in line or ";" in line or '"' in line else line.strip()
+        for line in read_text(path).splitlines()
+    ]
+    try:
+        names, table = _table(lines, count)
+    except ValueError:
+        for number, line in enumerate(lines, 1):
+            try:
+                _table([line], count)
+            except ValueError:
+                raise InputError(
+                    f"{path}:{number}: expected an image, then {count} numbers"
+                ) from None
+        raise
+    rows = defaultdict[str, list[int]](list)
+    for row, name in enumerate(names):
+        rows[name].append(row)
+    for name, own in rows.items():
+        labels, part = np.full(len(own), unquote(path.stem[len("Task1_") :])), table[own]
+        yield name, Found(part[:, 1:].reshape(-1, 4, 2), labels, part[:, 0])
 
 
 def _json_lines(path: Path) -> Entries:

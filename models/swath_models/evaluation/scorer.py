@@ -57,7 +57,9 @@ class _Names:
 
 def _compared(quads: Floats, upright: Mask) -> Floats:
     """VOC and DOTA count an upright box's last row and column as part of it."""
-    return np.where(upright[:, None, None], upright_quads(quads, 0.5), quads)
+    compared = quads.copy()
+    compared[upright] = upright_quads(quads[upright], 0.5)
+    return compared
 
 
 class Scorer:

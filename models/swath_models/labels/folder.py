@@ -56,7 +56,7 @@ class _Reader:
             return picture.width, picture.height
 
         if format_name in _VOC_FORMATS:
-            return read_voc(file)
+            return read_voc(file, parse_xml(file))
         if format_name not in TEXT_FORMATS:
             known = ", ".join([*TEXT_FORMATS, *_VOC_FORMATS])
             raise InputError(f"{file}: unknown format {format_name!r}; use one of {known}")
@@ -79,14 +79,14 @@ def _whole_file(file: Path, format_name: str, found: dict[str, Labels]) -> Itera
 
 
 def _xml_claims(file: Path, images: list[Path]) -> Iterator[_Claim]:
-    kind = parse_xml(file).tag
-    if kind == "annotation":
-        labels = read_voc(file)
+    root = parse_xml(file)
+    if root.tag == "annotation":
+        labels = read_voc(file, root)
         yield _Claim(file, Path(file.name), (_VOC_FORMATS[not labels.oriented],), labels)
-    elif kind == "annotations":
+    elif root.tag == "annotations":
         home = next((up for up in file.parents if any(up in i.parents for i in images)), file)
         frames = [str(image.relative_to(home)) for image in images if home in image.parents]
-        yield from _whole_file(file, "cvat-xml", read_cvat(file, frames))
+        yield from _whole_file(file, "cvat-xml", read_cvat(file, root, frames))
 
 
 def _text_claims(files: list[Path], stems: set[str], wanted: str | None) -> Iterator[_Claim]:

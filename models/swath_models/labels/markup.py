@@ -74,8 +74,7 @@ def _voc_object(item: Element) -> Label:
     return Label(name, quad, item.findtext("difficult", "").strip().lower() in ("1", "2", "true"))
 
 
-def read_voc(path: Path) -> Labels:
-    root = parse_xml(path)
+def read_voc(path: Path, root: Element) -> Labels:
     if root.tag != "annotation":
         raise InputError(f"{path}: a VOC file starts with <annotation>, not <{root.tag}>")
     oriented = root.find(".//robndbox") is not None or root.find(".//object") is None
@@ -96,9 +95,8 @@ def _cvat_shape(shape: Element) -> Label:
     return Label(name, turned_quad(*centre, right - left, bottom - top, angle))
 
 
-def read_cvat(path: Path, frames: list[str]) -> dict[str, Labels]:
+def read_cvat(path: Path, root: Element, frames: list[str]) -> dict[str, Labels]:
     """Return labels by image name. Tracks number the `frames`, which are names in order."""
-    root = parse_xml(path)
     shapes = {
         image.get("name", ""): [shape for shape in image if shape.tag != "tag"]
         for image in root.iter("image")

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -87,6 +88,8 @@ TEXT_FORMATS = {
 def split_line(line: str) -> list[str]:
     """Split at spaces, tabs, commas or semicolons; beside the others, a comma is a decimal mark."""
     line = line.replace('"', "").strip(" \t,;")
+    if "," not in line and ";" not in line:
+        return line.split()
     if "," in line and not re.search(r",\s", line) and re.search(r"[\s;]", line):
         line = re.sub(r"(?<=\d),(?=\d)", ".", line)
     return re.split(r"\s*[,;]\s*|\s+", line) if line else []
@@ -94,7 +97,7 @@ def split_line(line: str) -> list[str]:
 
 def _lines(path: Path, header: dict[str, str]) -> Iterator[tuple[int, list[str]]]:
     for number, line in enumerate(read_text(path).splitlines(), 1):
-        if found := _HEADER.fullmatch(line.strip(' \t,;"')):
+        if ":" in line and (found := _HEADER.fullmatch(line.strip(' \t,;"'))):
             header[found[1].lower()] = found[2].replace(",", ".")
         elif fields := split_line(line):
             yield number, fields
@@ -104,7 +107,7 @@ def fitting_formats(paths: Iterable[Path]) -> list[str]:
     """Return the formats that most lines of these files fit; more than one if that is open."""
     fits, lines = Counter[str](), 0
     for path in paths:
-        for _, fields in _lines(path, {}):
+        for _, fields in islice(_lines(path, {}), 500):
             lines += 1
             for name, form in TEXT_FORMATS.items():
                 with suppress(ValueError):

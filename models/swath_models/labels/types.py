@@ -1,5 +1,6 @@
 """The one type behind every label format."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -64,8 +65,8 @@ class LabelledImage:
 
 def numbers(fields: Sequence[object], count: int) -> list[float]:
     """Convert exactly `count` fields, or raise `ValueError`."""
-    values = [float(str(item)) for item in fields]
-    if len(values) != count or not all(abs(value) < 1e9 for value in values):
+    values = list(map(float, map(str, fields)))
+    if len(values) != count or not math.hypot(*values) < 1e10:
         raise ValueError(f"expected {count} finite numbers")
     return values
 
@@ -79,7 +80,7 @@ def upright_quad(left: float, top: float, right: float, bottom: float) -> list[f
 def turned_quad(cx: float, cy: float, w: float, h: float, angle_deg: float) -> list[float]:
     if min(w, h) < 0:
         raise ValueError("its width or height is negative")
-    return list(corners([cx, cy, w, h, angle_deg]).ravel())
+    return corners([cx, cy, w, h, angle_deg]).ravel().tolist()
 
 
 def polygon_quad(points: ArrayLike) -> list[float]:

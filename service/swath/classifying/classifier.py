@@ -32,12 +32,12 @@ class Classifier:
     """One thread at a time may use it."""
 
     def __init__(self, path: str | PathLike[str]) -> None:
-        with opened_onnx(Path(path)) as (proto, metadata):
+        with opened_onnx(Path(path)) as (graph, metadata):
             if CLASSIFIER_KEY not in metadata:
                 raise ModelError("not a classifier written by `swath export`")
             self.card = parse_card(metadata[CLASSIFIER_KEY], ClassifierCard)
         self.hierarchy = Hierarchy(self.card.levels, self.card.leaves)
-        self._run, _ = compile_for_cpu(proto.SerializeToString(), exact=False)
+        self._run, _ = compile_for_cpu(graph, exact=False)
 
     def probabilities(self, pixels: Pixels, boxes: Floats) -> NDArray[np.float32]:
         """Return (boxes, leaves)."""

@@ -1,5 +1,6 @@
 """The `swath` command. Each subcommand imports its heavy parts only when it runs."""
 
+import gc
 import logging
 import os
 import sys
@@ -38,3 +39,5 @@ def main() -> None:
     except (SwathError, OSError) as error:
         say(f"error: {error}")
         sys.exit(1)
+    finally:
+        gc.freeze()  # a last collection over Numba's objects would take a fifth of a second

@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -84,6 +85,9 @@ def evaluate(
         from swath_models.evaluation.run import Request, evaluate_results
         from swath_models.evaluation.vocabulary import Vocabulary, parse_map
         from swath_models.recipe import read_recipe
+
+        if out:
+            import_module("swath_models.plots")  # its lack is named before the work
 
     if model and results:
         raise InputError("give --model or --results, not both")

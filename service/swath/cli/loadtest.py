@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from swath.cli import options as flags
+from swath.cli.memory import tune_malloc
 from swath.cli.terminal import say, show
 from swath.errors import InputError
 from swath.pose import Pose, checked_number
@@ -80,7 +81,6 @@ def loadtest(
     insecure: flags.Insecure = False,
 ) -> None:
     """Fly simulated drones against a server, or one of its own, to find how many it carries."""
-    from swath.cli.serve import tune_malloc
     from swath.client.connection import Credentials
     from swath.loadtest import report, workload
     from swath.loadtest.drones import Load

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import typer
 
 import swath
+from swath.cli.memory import tune_malloc
 from swath.cli.options import check_place, credentials_from, listed
 from swath.cli.report import Report
 from swath.cli.terminal import plural, progress, say
@@ -79,6 +80,7 @@ class _Interruption:
 
 def run(context: typer.Context, source: Source) -> None:
     """Process every frame. The exit status is 1 if any failed, and 130 if it was cut short."""
+    tune_malloc()
     flags, stop, dropped = context.params, _Interruption(), 0
     options = Options(
         flags["score"], flags["gsd"], listed(flags["classes"]), flags.get("ignore_tags", False)

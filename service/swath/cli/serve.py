@@ -1,31 +1,20 @@
 """`swath serve`. Its flags are the fields of `Settings`, which load only when it is run."""
 
-import ctypes
 import inspect
 import os
-import platform
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from swath.cli.memory import tune_malloc
 from swath.cli.terminal import show
 
 if TYPE_CHECKING:
     from swath.pipeline.engine import Engine
 
-_MALLOC_OPTIONS = {-8: 1, -3: 32 << 20, -1: 64 << 20}
-"""glibc's M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD."""
-
 
 def _announce(address: str, engine: "Engine") -> None:
     show(f"listening on {address}: {engine.card.name} on {engine.backend.description}")
-
-
-def tune_malloc() -> None:
-    """Keep one heap, not one a thread, and reuse a frame's memory instead of mapping it anew."""
-    if platform.libc_ver()[0] == "glibc":
-        for option, value in _MALLOC_OPTIONS.items():
-            ctypes.CDLL(None).mallopt(option, value)
 
 
 def _run(**flags: Any) -> None:

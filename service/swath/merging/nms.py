@@ -73,7 +73,12 @@ def rotated_nms(
     if not len(valid):
         return valid, rows[valid]
     order = valid[np.argsort(-ranks[valid])]
-    rows = rows.take(order, axis=0)
     ids = np.zeros_like(order) if groups is None else np.asarray(groups, dtype=np.int64)[order]
+    # One group after another, so that a mosaic's boxes are read a tile at a time, from the cache.
+    places = np.argsort(ids.astype(np.uint16), kind="stable")
+    order, ids = order[places], ids[places]
+    rows = rows.take(order, axis=0)
     kept, totals = _suppress(rows, corners(rows), ranks[order], ids, float(threshold))
-    return order[kept], totals[:, :5] / totals[:, 5:]
+    best_first = np.argsort(places[kept])
+    totals = totals.take(best_first, axis=0)
+    return order[kept[best_first]], totals[:, :5] / totals[:, 5:]

@@ -153,7 +153,7 @@ class Engine:
     def _cut(self, job: Job, picture: Picture, reduction: int) -> None:
         with job.timing("decode"):
             frame = self.backend.decode(picture, reduction, job.warnings.append)
-        if job.hints.thumbnail:
+        if job.hints.is_tracked:
             with job.timing("track"):
                 step = max(1, max(job.size) // reduction // motion.SAMPLED_SIDE)
                 job.thumbnail = motion.thumbnail(self.backend.sample(frame, step))
@@ -230,7 +230,7 @@ class Engine:
         job.times_ms["total"] = total_ms
         warnings = tuple(dict.fromkeys(job.warnings))
         result = Result(*job.size, job.pose, plan, detections, job.times_ms, warnings, outline)
-        if job.hints.thumbnail:
+        if job.hints.is_tracked:
             is_weak = scores * job.hints.leniency < job.thresholds[class_ids]
             result = replace(result, thumbnail=job.thumbnail, is_weak=is_weak)
         job.settle(replace(result, estimate=job.hints.estimate))

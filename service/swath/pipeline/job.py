@@ -24,7 +24,8 @@ class Hints(NamedTuple):
     estimate: Estimate | None = None
     guard: bool = False
     """Use a full grid, to check the estimate."""
-    thumbnail: bool = False
+    is_tracked: bool = False
+    """Add what the tracker needs to its result."""
     leniency: float = 1.0
     """A factor on the thresholds, for boxes that may continue a track."""
 

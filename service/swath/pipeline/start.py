@@ -32,6 +32,12 @@ def _load_classifier(path: str | PathLike[str], detector: Card) -> "Classifier":
     return classifier
 
 
+def _load_merge() -> None:
+    """A blank frame has no boxes, so it would not load the compiled code."""
+    one = Candidates(np.array([[16.0, 16, 8, 4, 0]]), np.ones(1), np.zeros(1, np.int64))
+    merge([one], [Tile((0, 0, 32, 32), 1.0, 32, 32)], (32, 32))
+
+
 def start_engine(
     model_path: str | PathLike[str] | None,
     backend_name: str,
@@ -42,18 +48,15 @@ def start_engine(
     """Load and warm the model. `gsd_m` replaces the target in its card."""
     model = read_model(model_path)
     second_stage = _load_classifier(classifier, model.card) if classifier else None
+    (merging := threading.Thread(target=_load_merge, daemon=True)).start()
     engine = Engine(load_backend(backend_name, model, device), second_stage, gsd_m)
+    merging.join(2)
+    if merging.is_alive():
+        logging.getLogger(__name__).info("compiling the merge, once")
+        merging.join()
     try:
         engine.submit(np.zeros((64, 64, 3), np.uint8), None, Options()).result()
     except ModelError as error:
         engine.close()
         raise ModelError(f"{model.path}: {error}") from error
-    # A blank frame has no boxes, so it does not load the compiled merge.
-    one = Candidates(np.array([[16.0, 16, 8, 4, 0]]), np.ones(1), np.zeros(1, np.int64))
-    notice = threading.Timer(2, logging.getLogger(__name__).info, ["compiling the merge, once"])
-    notice.start()
-    try:
-        merge([one], [Tile((0, 0, 32, 32), 1.0, 32, 32)], (32, 32))
-    finally:
-        notice.cancel()
     return engine

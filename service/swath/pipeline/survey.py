@@ -59,7 +59,7 @@ class Survey:
         hints = Hints()
         if time_s is not None and math.isfinite(time_s):
             leniency = _LENIENCY if options.min_score is None else 1
-            hints = Hints(*self._scene.plan(time_s), thumbnail=True, leniency=leniency)
+            hints = Hints(*self._scene.plan(time_s), is_tracked=True, leniency=leniency)
         return self.engine.submit(image, pose, options, hints)
 
     def _track(self, result: Result, time_s: float) -> Result:

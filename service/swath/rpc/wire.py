@@ -32,6 +32,15 @@ _CODES: dict[type[SwathError], grpc.StatusCode] = {
 }
 _EDGES = ("left", "top", "right", "bottom")
 _PACKET_FIELDS = ("codec", "data", "extradata", "rotation_deg", "first")
+_IMAGE_PATHS = {
+    False: (pb.StreamRequest.FRAME_FIELD_NUMBER, pb.Frame.ENCODED_FIELD_NUMBER),
+    True: (
+        pb.StreamRequest.FRAME_FIELD_NUMBER,
+        pb.Frame.RAW_FIELD_NUMBER,
+        pb.RawImage.DATA_FIELD_NUMBER,
+    ),
+}
+"""By whether it is raw."""
 _TILE_FIELDS = ("scale", "width", "height", "sky", "min_length_px", "sheet", "x", "y")
 
 
@@ -53,25 +62,44 @@ def _present(message: pb.Pose | pb.Options | pb.Estimate) -> dict[str, Any]:
     return {field.name: value for field, value in message.ListFields()}
 
 
+def _varint(number: int) -> bytes:
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
+
+
+def _opening(size: int, *path: int) -> bytes:
+    """Return what stands before `size` bytes, for them to be the field at this path of numbers."""
+    opening = b""
+    for number in reversed(path):
+        opening = bytes([number << 3 | 2]) + _varint(size + len(opening)) + opening
+    return opening
+
+
 def pack_request(frame: Frame, options: Options, head: bytes = b"") -> bytes:
-    """Return a `DetectRequest`, which is a `StreamRequest` too. `head` holds further fields."""
-    request = pb.StreamRequest.FromString(head)  # filled in place: copying it copies its image
+    """Return a `DetectRequest`, which is a `StreamRequest` too. `head` holds further fields.
+
+    The image is appended, which a reader merges in. Through protobuf it would be copied thrice.
+    """
+    request = pb.StreamRequest(options=pb.Options(**asdict(options)))
+    own, content = request.frame, memoryview(b"")
     if isinstance(image := frame.image, Packet):
         fields = {name: getattr(image, name) for name in _PACKET_FIELDS}
-        request.frame.packet.MergeFrom(pb.VideoPacket(**fields, decode_only=not image.wanted))
+        own.packet.MergeFrom(pb.VideoPacket(**fields, decode_only=not image.wanted))
     elif isinstance(image, np.ndarray | Picture):
-        pixels = image.decode() if isinstance(image, Picture) else to_rgb(image)
-        raw = request.frame.raw
-        raw.height, raw.width, raw.channels = pixels.shape
-        raw.data = pixels.tobytes()
+        pixels = (
+            np.ascontiguousarray(image.decode()) if isinstance(image, Picture) else to_rgb(image)
+        )
+        own.raw.height, own.raw.width, own.raw.channels = pixels.shape
+        content = pixels.data
     else:
-        request.frame.encoded = encoded(frame.image)
+        own.encoded, content = b"", memoryview(encoded(image))
     if frame.pose:
-        request.frame.pose.MergeFrom(pb.Pose(**frame.pose.known()))
+        own.pose.MergeFrom(pb.Pose(**frame.pose.known()))
     if frame.capture_time_s is not None:
-        request.frame.capture_time_s = frame.capture_time_s
-    request.options.MergeFrom(pb.Options(**asdict(options)))
-    return request.SerializeToString()
+        own.capture_time_s = frame.capture_time_s
+    opening = (
+        _opening(content.nbytes, *_IMAGE_PATHS[own.HasField("raw")]) if content.nbytes else b""
+    )
+    return b"".join([head, request.SerializeToString(), opening, content])
 
 
 def without_image(request: pb.StreamRequest) -> pb.StreamRequest:

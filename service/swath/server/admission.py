@@ -113,7 +113,7 @@ class Admission:
 
     def wait_s(self, party: Party) -> float:
         """Return about how long one more frame of this party would wait for its turn."""
-        queued = Counter(each.party for each in (*self._turns, *self._readers))
+        queued = Counter([turn.party for turn in self._turns] + [r.party for r in self._readers])
         ahead = sum(min(count, queued[party] + 1) for count in queued.values())
         return ahead * self.usual_s / self._most_frames
 

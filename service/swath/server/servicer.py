@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from dataclasses import asdict
 from operator import methodcaller
-from typing import Any
+from typing import Any, NoReturn
 
 import grpc
 
@@ -21,6 +21,13 @@ from swath.server.metrics import Metrics
 from swath.server.settings import Settings
 from swath.server.stream_call import StreamCall
 from swath.v1 import swath_pb2 as pb
+
+
+async def _abort(context: Context, code: grpc.StatusCode, message: str) -> NoReturn:
+    try:
+        await context.abort(code, message)
+    except grpc.aio.InternalError:  # the client has just left, which is no error to log
+        raise asyncio.CancelledError from None
 
 
 class Servicer:
@@ -49,7 +56,7 @@ class Servicer:
     async def _call(self, context: Context, *, is_stream: bool) -> AsyncIterator[Call]:
         if self._admission.calls >= self._settings.max_calls:
             self._metrics.refused.labels("calls").inc()
-            await context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, wire.TOO_MANY_CALLS)
+            await _abort(context, grpc.StatusCode.RESOURCE_EXHAUSTED, wire.TOO_MANY_CALLS)
         with (
             self._admission.call(None if is_stream else context.peer()) as account,
             closing(Call(context, self._admission, account, self._metrics)) as call,
@@ -60,7 +67,7 @@ class Servicer:
             except SwathError as error:
                 call.answered(error, 0)
                 event("call failed", logging.DEBUG, peer=context.peer(), error=error)
-                await context.abort(wire.status_of(error), wire.message_of(error))
+                await _abort(context, wire.status_of(error), wire.message_of(error))
 
     async def _detect(self, _: object, context: Context) -> pb.DetectResponse:
         async with self._call(context, is_stream=False) as call:
@@ -93,7 +100,7 @@ class Servicer:
                 seconds = round(time.monotonic() - start, 1)
                 event("stream closed", peer=peer, seconds=seconds, **call.frames)
             if stream.was_cut_short:
-                await context.abort(grpc.StatusCode.UNAVAILABLE, "the server is stopping")
+                await _abort(context, grpc.StatusCode.UNAVAILABLE, "the server is stopping")
 
     async def _get_model(self, _: bytes, context: Context) -> pb.Model:
         engine = (await asyncio.shield(self.engines)).current
