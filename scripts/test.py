@@ -16,5 +16,14 @@ if arguments[:1] == ["--runtime"]:
     python, arguments = environment(name, "--editable", ".[eval]", "--group", "test"), arguments[1:]
 else:
     python = dev_environment()
-workers = "--numprocesses", str(min(os.cpu_count() or 1, 4)), "--dist", "loadfile"
-sys.exit(subprocess.call([python, "-m", "pytest", *workers, *arguments], cwd=ROOT))
+workers = (
+    "--numprocesses",
+    str(min(os.cpu_count() or 1, 4)),
+    "--dist",
+    "loadfile",
+    "--no-loadscope-reorder",
+)
+env = {
+    "OMP_NUM_THREADS": "1"
+} | os.environ  # torch's threads would spin on the other workers' cores
+sys.exit(subprocess.call([python, "-m", "pytest", *workers, *arguments], cwd=ROOT, env=env))

@@ -17,6 +17,11 @@ if not find_spec("torch"):  # as after `scripts/test.py --runtime`
     collect_ignore = ["export", "gpu", "models", "model/test_ultralytics.py"]
 
 
+def pytest_collection_modifyitems(items):
+    """Start the longest files first, so that no worker is left with one at the end."""
+    items.sort(key=lambda item: item.path.name not in ("test_recipes.py", "test_docs.py"))
+
+
 def pytest_addoption(parser):
     parser.addoption("--soak-seconds", type=float, default=6, help="how long the soak test runs")
 

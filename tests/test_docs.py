@@ -14,6 +14,7 @@ import pytest
 import typer
 
 from swath.cli import app
+from swath.model.file import FLOAT_MODEL
 from swath.server.process import server_process
 from swath.server.settings import Settings
 from tests.support import datasets
@@ -84,8 +85,8 @@ def provide_models(arguments, folder):
         export = json.dumps({"best": ["yolo26n-obb.yaml", {"dynamic": True}]})
         command = [sys.executable, ROOT / "tests/support/ultralytics_exports.py", folder, export]
         subprocess.run(command, check=True, capture_output=True)
-    if "runs/mine/checkpoint.pt" in arguments and not (folder / "runs").exists():
-        swath("train", "my-labels", "--out", "runs/mine", *SHORTER["train"].split(), cwd=folder)
+    if arguments[:1] == ["mine.onnx"]:
+        shutil.copy(FLOAT_MODEL, folder / "mine.onnx")
 
 
 @pytest.mark.skipif(not find_spec("ultralytics"), reason="needs the whole of `.venv-dev`")

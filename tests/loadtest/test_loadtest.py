@@ -101,6 +101,15 @@ def test_a_sweep_starts_its_own_server_and_writes_a_page_that_loads_nothing(tmp_
     assert len(requests) == 1
 
 
+def test_sigterm_stops_its_own_server_too(tiny):
+    with subprocess.Popen([*SWATH, "loadtest", tiny], stdout=subprocess.PIPE) as generator:
+        generator.stdout.readline()
+        (child,) = psutil.Process(generator.pid).children()
+        generator.terminate()
+        assert generator.wait(30) == 143
+    assert not child.is_running()
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [

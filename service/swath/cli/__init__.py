@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import signal
 import sys
 
 import typer
@@ -34,6 +35,7 @@ def main() -> None:
     notices.addHandler(Notices())
     notices.setLevel(logging.INFO)
     notices.propagate = False
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that a child server is stopped too
     try:
         app(prog_name="swath")
     except (SwathError, OSError) as error:
