@@ -14,6 +14,7 @@ from PIL import Image
 import swath
 from swath.backends.choose import load_backend
 from swath.geometry.boxes import corners
+from swath.imaging.cut import PAD_VALUE
 from swath.imaging.decode import open_image
 from swath.merging.nms import rotated_nms
 from swath.model.candidates import decode_cells, least_value
@@ -104,10 +105,13 @@ class TileModel:
     def __init__(self, backend="auto", device="cpu", min_score=None, tile=TILE):
         model = read_model().with_card(input=InputContract(size=(tile, tile), batch=1))
         model = model.with_card(min_score=min_score or min(model.card.thresholds()))
-        self.backend, self.tile = load_backend(backend, model, device), tile
+        self.backend = load_backend(backend, model, device)
 
     def __call__(self, tile):
         """Return the corners, scores and classes."""
+        if tile.shape[0] % 32 or tile.shape[1] % 32:  # at a frame's edge
+            margins = [(0, -side % 32) for side in tile.shape[:2]]
+            tile = np.pad(tile, [*margins, (0, 0)], constant_values=PAD_VALUE)
         card, pixels = self.backend.card, self.backend.decode(open_image(tile), 1, print)
         (cells,) = self.backend.infer([pixels], least_value(card, card.min_score))
         found = decode_cells(cells, card, *tile.shape[1::-1])

@@ -4,11 +4,9 @@ import argparse
 import sys
 import time
 import warnings
-from concurrent.futures import ThreadPoolExecutor
-from itertools import cycle
 
-import numpy as np
 from contenders import SupervisionSwathModel
+from load import measure
 from workload import mixed_frames
 
 import swath
@@ -16,40 +14,21 @@ from swath.errors import ServerError
 from swath.loadtest.workload import CODRONE_POSES, rendered_frames
 from swath.server.process import server_process
 
-STREAMS = 8
-
-
-def paced(frames, seconds, interval_s=0.0):
-    """Yield frames for so long, each stamped with the time at which it was due."""
-    start = time.perf_counter()
-    for number, (jpeg, pose) in enumerate(cycle(frames)):
-        due = start + number * interval_s
-        time.sleep(max(0, due - time.perf_counter()))
-        yield swath.Frame(jpeg, pose, capture_time_s=due)
-        if time.perf_counter() - start > seconds:
-            return
-
-
-def latencies_ms(address, frames):
-    times = []
-    with swath.Client(address) as client:
-        for answer in client.stream(frames):
-            if answer.error or answer.result.warnings:
-                sys.exit(f"a frame left the device path: {answer.error or answer.result.warnings}")
-            times.append((time.perf_counter() - answer.frame.capture_time_s) * 1000)
-    return times
+STREAMS, MORE_THAN_ANY_FPS = 8, 2000
 
 
 def time_server(address, frames, seconds):
     """Return the rate of many streams and of one, and the p99 of one at 30 frames/s."""
-    latencies_ms(address, (swath.Frame(*frame, capture_time_s=0) for frame in frames))  # warm-up
+    with swath.Client(address) as client:
+        if warned := [each for frame in frames for each in client.detect(*frame).warnings]:
+            sys.exit(f"a frame left the device path: {warned[0]}")
     rates = []
     for streams in (STREAMS, 1):
-        start = time.perf_counter()
-        with ThreadPoolExecutor(streams) as pool:
-            runs = pool.map(lambda _: latencies_ms(address, paced(frames, seconds)), range(streams))
-            rates.append(sum(map(len, runs)) / (time.perf_counter() - start))
-    return *rates, np.percentile(latencies_ms(address, paced(frames, seconds, 1 / 30)), 99)
+        run = measure(address, frames, "lossless", streams, MORE_THAN_ANY_FPS, seconds=seconds)
+        rates.append(run.throughput_fps)
+        if run.generator_was_limit:
+            print(f"with {streams} streams, the generator was the limit")
+    return *rates, measure(address, frames, "lossless", 1, 30, seconds=seconds).latency_ms["p99"]
 
 
 def time_supervision(backend, device, frames):

@@ -8,33 +8,22 @@ import time
 from pathlib import Path
 
 import simplejpeg
+from load import SECONDS, measure
 from measure import peak_mb, table
 from workload import mixed_frames
 
 from swath import Client, Credentials, Frame, Pose
 from swath.cli.memory import tune_malloc
 from swath.imaging.decode import read_pixels
-from swath.loadtest.drones import Load
-from swath.loadtest.figures import Target
-from swath.loadtest.run import LoadTest
-from swath.loadtest.workload import Workload, packed
 from swath.server.process import server_process
 from tests.support.servers import Replicas
 
-SECONDS, STREAMS, TARGET = 20, 8, Target(p99_ms=2000)
+STREAMS = 8
 FIRST, SECOND = sorted(os.sched_getaffinity(0))[:2]
 
 
 def on_core(core):
     return "taskset", "-c", str(core)
-
-
-def measure(address, frames, mode, streams, total_fps, credentials=None, seconds=SECONDS):
-    workload = Workload(packed(Frame(*frame) for frame in frames), streams / total_fps, "")
-    load = Load(streams, seconds, mode, TARGET.p99_ms / 1000)
-    test = LoadTest(address, credentials or Credentials(), workload, load, TARGET)
-    test.warm_up()
-    return test.measure(streams)
 
 
 def overload(frames):

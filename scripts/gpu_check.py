@@ -17,6 +17,7 @@ from environment import ROOT
 WHEELS = ROOT / ".wheels"
 WITH_DEPENDENCIES = [
     "pydantic",
+    "prometheus-client",
     "grpcio-health-checking",
     "grpcio-reflection",
     "pytest-timeout",

@@ -1,5 +1,6 @@
 """`swath eval`."""
 
+import gc
 import json
 import tempfile
 from importlib import import_module
@@ -79,6 +80,7 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Write the figures as JSON.")] = False,
 ) -> None:
     """Score a model, or saved results, against a data set's labels."""
+    gc.set_threshold(200_000)  # reading labels makes many small objects, and no cycles
     from swath.frames import Options
 
     with needing_extra("eval"):

@@ -102,6 +102,7 @@ class Connection:
         credentials: Credentials | None = None,
     ) -> None:
         self.address, self._timeout_s, self._has_answered = address, timeout_s, False
+        self._is_closed = False
         self._reconnect_s = checked_number("reconnect_s", reconnect_s, 0, 1e9)
         self._channel = self._open(credentials or Credentials())
         self._stub = SwathStub(self._channel)
@@ -151,8 +152,6 @@ class Connection:
         if self._is_closed or not is_broken or (pause_s := retries.pause_s()) is None:
             raise error
         return pause_s
-
-    _is_closed = False
 
     @contextmanager
     def _plain_errors(self, image: Image | None = None) -> Iterator[None]:

@@ -54,14 +54,9 @@ def packed(frames: Iterable[Frame]) -> list[Shot]:
 
 def rendered_frames(poses: Sequence[Pose]) -> list[tuple[bytes, Pose]]:
     """Return a 4K JPEG of the demo's town from each pose."""
-    rendered = {}
-    for pose in dict.fromkeys(poses):
-        frame = next(render_flight(pose))
-        rendered[pose] = (
-            simplejpeg.encode_jpeg(read_pixels(frame.still), 92, "RGB", "420"),
-            frame.pose,
-        )
-    return [rendered[pose] for pose in poses]  # type: ignore[misc]
+    views = ((pose, read_pixels(next(render_flight(pose)).still)) for pose in dict.fromkeys(poses))
+    jpegs = {pose: simplejpeg.encode_jpeg(pixels, 92, "RGB", "420") for pose, pixels in views}
+    return [(jpegs[pose], pose) for pose in poses]
 
 
 def _photos(inputs: Sequence[str], poses: Sequence[Pose], interval_s: float) -> Workload:

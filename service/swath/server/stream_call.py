@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -45,16 +45,14 @@ class StreamCall:
         self._call, self._engine, self._closing = call, engine, closing
         self._survey = Survey(engine())
         self._mode: int | None = None
+        self._decoder: Decoder[_Work] | None = None
         self.was_cut_short = False
 
     async def run(self) -> None:
-        first = [work] if (work := await self._read()) else []
-        del work
+        frames = self._decoded(await self._read())
         if self._mode == pb.STREAM_MODE_LIVE:
-            frames = self._decoded(first, at_once=True)
             await streams.live(frames, self._work, self._send, self._done, _LIVE_WINDOW)
         else:
-            frames = self._decoded(first, at_once=False)
             await streams.lossless(frames, self._work, self._send, self._done, STREAM_WINDOW)
 
     async def _read(self) -> _Work | None:
@@ -85,29 +83,28 @@ class StreamCall:
         self._recharge(work, picture.width * picture.height * 3 // 2)
         return work
 
-    async def _decoded(self, first: list[_Work], *, at_once: bool) -> AsyncIterator[_Work]:
-        """Every packet is decoded here, before a live stream chooses what to drop."""
-        decoder: Decoder[_Work] | None = None
-        while True:
-            work = first.pop() if first else await self._read() if self._mode is not None else None
-            if work and work.request and work.request.frame.packet.codec in CODECS:
-                from swath.imaging import packets  # a server may run without PyAV
+    async def _push(
+        self, work: _Work, request: pb.StreamRequest
+    ) -> Sequence[tuple[_Work, Picture]]:
+        from swath.imaging.packets import Decoder  # a server may run without PyAV
 
-                decoder = decoder or packets.Decoder(at_once=at_once)
-                packet = wire.unpack_packet(work.request.frame.packet)
-                work.request = wire.without_image(work.request)
-                ready = await asyncio.to_thread(decoder.push, packet, work)
-                del packet
-                self._recharge(work, 0)  # its picture may wait for later packets, which need room
-            elif work:
-                yield work
-                continue
+        self._decoder = self._decoder or Decoder(at_once=self._mode == pb.STREAM_MODE_LIVE)
+        work.request, packet = wire.without_image(request), wire.unpack_packet(request.frame.packet)
+        ready = await asyncio.to_thread(self._decoder.push, packet, work)
+        self._recharge(work, 0)  # its picture may wait for later packets, which need room
+        return ready
+
+    async def _decoded(self, work: _Work | None) -> AsyncIterator[_Work]:
+        """Every packet is decoded here, before a live stream chooses what to drop."""
+        while work:
+            if work.request and work.request.frame.packet.codec in CODECS:
+                for pair in await self._push(work, work.request):
+                    yield self._shown(*pair)
             else:
-                ready = await asyncio.to_thread(decoder.flush) if decoder else []
-            while ready:
-                yield self._shown(*ready.pop(0))
-            if not work:
-                return
+                yield work
+            work = await self._read()
+        for pair in await asyncio.to_thread(self._decoder.flush) if self._decoder else ():
+            yield self._shown(*pair)
 
     async def _work(self, take: Callable[[], _Work]) -> _Work:
         taken: list[_Work] = []
