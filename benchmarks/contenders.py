@@ -216,15 +216,21 @@ class SahiSwathModel(Sahi):
             def _create_object_prediction_list_from_original_predictions(
                 self, shift_amount_list, full_shape_list
             ):
-                place = {"shift_amount": shift_amount_list[0], "full_shape": full_shape_list[0]}
-                self._object_prediction_list_per_image = [
-                    [
-                        ObjectPrediction(
-                            None, int(n), "", float(score), [quad.ravel().tolist()], **place
-                        )
-                        for quad, score, n in zip(*self.found, strict=True)
-                    ]
+                place = {
+                    "shift_amount": np.ravel(shift_amount_list).tolist(),
+                    "full_shape": np.ravel(full_shape_list).tolist(),
+                }
+                boxes = [
+                    ObjectPrediction(
+                        category_id=int(number),
+                        category_name=str(number),
+                        score=float(score),
+                        segmentation=[quad.ravel().tolist()],
+                        **place,
+                    )
+                    for quad, score, number in zip(*self.found, strict=True)
                 ]
+                self._object_prediction_list_per_image = [boxes]
 
         model = Adapter(load_at_init=False, device="cpu")
         super().__init__(model, tile, overlap, postprocess_type="NMS", perform_standard_pred=False)

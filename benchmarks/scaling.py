@@ -13,7 +13,6 @@ from measure import in_turns_ms, peak_mb, run_swath, table
 from workload import mixed_frames, repeated
 
 import swath
-from swath.cli.memory import tune_malloc
 from swath.imaging.decode import read_pixels
 from swath.merging.merge import merge
 from swath.model.candidates import Candidates
@@ -69,8 +68,6 @@ def pairs(data, folder):
     yield "Pixels: 8 MP with no pose", [served(lambda c, i=i: c.detect(i)) for i in images]
     calls = merging(2000, SIZES[0]), merging(20_000, SIZES[1])
     yield "Objects: merging 10,000 boxes of 2,000", [(ms, "") for ms in in_turns_ms(*calls)]
-    tune_malloc()
-    yield "The same with the commands' heap settings", [(ms, "") for ms in in_turns_ms(*calls)]
     yield "Objects: placing and tracking 200", [(tracking_ms(n), "") for n in (200, 2000)]
     yield "Frames: 300 small ones, to JSON lines and GeoJSON", list(long_video(folder))
     frames = [swath.Frame(real, NADIR)] * 4

@@ -42,16 +42,20 @@ def plot(points, path):
     axes = (figure := Figure((7.5, 4.2))).subplots()
     for number, (name, own) in enumerate(points.items()):
         times, scores, *_ = zip(*own.values(), strict=True)
-        (line,) = axes.plot(times, scores, marker="os^D"[number], label=name)
+        (line,) = axes.plot(times, scores, "os^D"[number] + "-" * (number == 0), label=name)
         for label, (ms, score, *_) in own.items():
-            style = {"textcoords": "offset points", "fontsize": 7, "color": line.get_color()}
-            axes.annotate(label, (ms, score), (4, -10 if number == 3 else 5), **style)
-    axes.set(
-        xscale="log", xlabel="ms a frame", ylabel="vehicle AP50", xticks=[50, 100, 200, 400, 800]
-    )
+            style = {
+                "textcoords": "offset points",
+                "fontsize": 8,
+                "ha": "right" if number == 3 else "left",
+                "color": line.get_color(),
+            }
+            axes.annotate(label, (ms, score), (-6 if number == 3 else 6, -2), **style)
+    axes.set(xscale="log", xlabel="ms a frame", ylabel="vehicle AP50", xticks=[100, 200, 400, 800])
     axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
+    axes.margins(x=0.17)
     axes.grid(alpha=0.3)
-    axes.legend()
+    axes.legend(loc="lower center")
     figure.savefig(path, dpi=110, bbox_inches="tight")
 
 
