@@ -47,10 +47,10 @@ def plot(points, path):
             style = {
                 "textcoords": "offset points",
                 "fontsize": 8,
-                "ha": "right" if number == 3 else "left",
+                "ha": "right" if number % 2 else "left",
                 "color": line.get_color(),
             }
-            axes.annotate(label, (ms, score), (-6 if number == 3 else 6, -2), **style)
+            axes.annotate(label, (ms, score), (-6 if number % 2 else 6, -2), **style)
     axes.set(xscale="log", xlabel="ms a frame", ylabel="vehicle AP50", xticks=[100, 200, 400, 800])
     axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
     axes.margins(x=0.17)
