@@ -1,13 +1,17 @@
 """Draining and reloading, with real signals."""
 
+import ctypes
 import json
 import shutil
 import signal
+import sys
 import threading
+import time
 import urllib.error
 from contextlib import contextmanager
 
 import grpc
+import psutil
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
@@ -53,6 +57,15 @@ def test_sigterm_turns_health_off_answers_what_was_accepted_and_exits(tmp_path, 
     names = ["ready", "stream opened", "draining", "stream closed", "stopped"]
     assert [each["event"] for each in events] == names
     assert ids == list(range(events[3]["read"]))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="signals one thread, by tgkill")
+def test_an_idle_server_stops_whichever_thread_gets_the_signal():
+    with server_process() as server:
+        time.sleep(0.3)  # until its loop sleeps
+        pid, last = server.process.pid, psutil.Process(server.process.pid).threads()[-1].id
+        assert ctypes.CDLL(None).tgkill(pid, last, signal.SIGTERM) == 0
+        assert server.process.wait(10) == 0
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -137,10 +138,13 @@ class Server:
 
     def _watch_signals(self) -> None:
         loop = asyncio.get_running_loop()
-        asked = {"SIGINT": self._stop_asked, "SIGTERM": self._stop_asked}
-        for name, flag in (asked | {"SIGHUP": self._reload_asked}).items():
-            if number := getattr(signal, name, None):
-                signal.signal(number, lambda *_, flag=flag: loop.call_soon_threadsafe(flag.set))
+        if sys.platform == "win32":
+            signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(self._stop_asked.set))
+            return
+        # A plain handler would not wake the loop when another thread gets the signal.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            loop.add_signal_handler(number, self._stop_asked.set)
+        loop.add_signal_handler(signal.SIGHUP, self._reload_asked.set)
 
     async def run(self, on_ready: Callable[[str, Engine], None]) -> None:
         """Serve until SIGINT or SIGTERM. `on_ready` gets the address, once the model is warm."""
