@@ -88,7 +88,7 @@ def test_a_sweep_starts_its_own_server_and_writes_a_page_that_loads_nothing(tmp_
     ).stdout
     report = json.loads((tmp_path / "new/r.json").read_text())
     counts = [run["streams"] for run in report["runs"]]
-    assert f"{report['most_streams']} streams" in said
+    assert f"{report['most_streams']} stream" in said
     assert counts[0] <= report["most_streams"] < counts[-1]
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()

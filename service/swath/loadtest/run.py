@@ -58,7 +58,7 @@ class LoadTest:
         misses, lines = "; ".join(run.misses(self._target)), []
         if most is not None:
             bound = "at least " * (run.generator_was_limit or not misses)
-            lines.append(f"the server carries {bound}{most} streams")
+            lines.append(f"the server carries {bound}{most} stream{'s' * (most != 1)}")
         lines.append(f"with {run.streams}: {misses or 'the target is met'}")
         if run.generator_was_limit:
             lag_ms, busy = run.generator.values()
